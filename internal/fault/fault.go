@@ -1,0 +1,93 @@
+// Package fault owns the errors that are meant for users: each has a kind,
+// which the faces turn into a status, and a message that names the cause.
+package fault
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"time"
+)
+
+// Kind says whose problem an error is and what may be done about it.
+type Kind int
+
+// The kinds. Internal is that of any error that did not come from this package.
+const (
+	Internal Kind = iota
+	Invalid
+	Unauthorized
+	Forbidden
+	NotFound
+	Conflict
+	TooLarge
+	TooFast
+	Unsupported
+	Unavailable
+)
+
+var statuses = [...]int{
+	Internal:     http.StatusInternalServerError,
+	Invalid:      http.StatusUnprocessableEntity,
+	Unauthorized: http.StatusUnauthorized,
+	Forbidden:    http.StatusForbidden,
+	NotFound:     http.StatusNotFound,
+	Conflict:     http.StatusConflict,
+	TooLarge:     http.StatusRequestEntityTooLarge,
+	TooFast:      http.StatusTooManyRequests,
+	Unsupported:  http.StatusNotImplemented,
+	Unavailable:  http.StatusServiceUnavailable,
+}
+
+// Status is the HTTP status of the kind.
+func (k Kind) Status() int { return statuses[k] }
+
+// Errorf makes an error of this kind. The message must be fit for users.
+func (k Kind) Errorf(format string, args ...any) *Error {
+	return &Error{Kind: k, Message: fmt.Sprintf(format, args...)}
+}
+
+// Error is a failure that a user can be shown.
+type Error struct {
+	Kind       Kind
+	Message    string
+	Field      string        // the input at fault, by its name in the API
+	RetryAfter time.Duration // for TooFast and Unavailable
+	Cause      error         // for logs, never for users
+}
+
+func (e *Error) Error() string {
+	if e.Cause != nil {
+		return e.Message + ": " + e.Cause.Error()
+	}
+	return e.Message
+}
+
+func (e *Error) Unwrap() error { return e.Cause }
+
+// Because records the underlying error.
+func (e *Error) Because(cause error) *Error {
+	e.Cause = cause
+	return e
+}
+
+// In returns err with the input at fault named, or nil if err is nil.
+func In(field string, err error) error {
+	if err == nil {
+		return nil
+	}
+	named := *From(err)
+	named.Field = field
+	return &named
+}
+
+// From returns the Error within err, or an Internal one that hides its text.
+func From(err error) *Error {
+	if e, ok := errors.AsType[*Error](err); ok {
+		return e
+	}
+	return &Error{Message: "internal error; the server's log has the cause", Cause: err}
+}
+
+// Is reports whether err is of the kind.
+func Is(err error, kind Kind) bool { return err != nil && From(err).Kind == kind }
