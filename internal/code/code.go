@@ -1,0 +1,83 @@
+// Package code owns the spelling of short codes: it turns a link's id into
+// seven characters that look random, turns them back, and draws random codes.
+package code
+
+import "crypto/rand"
+
+const (
+	// Length is the number of characters in a generated code.
+	Length = 7
+	// Space is the number of generated codes. Ids run from 0 to Space-1.
+	Space = leftSpace * rightSpace
+
+	alphabet = "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+	radix    = 62
+
+	// A code is handled as two numbers: its first three digits and its last four.
+	leftLength = 3
+	leftSpace  = radix * radix * radix
+	rightSpace = leftSpace * radix
+
+	notDigit = 0xff
+)
+
+var digits = func() (table [256]byte) {
+	for i := range table {
+		table[i] = notDigit
+	}
+	for i := range len(alphabet) {
+		table[alphabet[i]] = byte(i)
+	}
+	return table
+}()
+
+// Shaped reports whether s could be a generated code.
+func Shaped(s string) bool {
+	_, _, ok := parse(s)
+	return ok
+}
+
+// Random returns n base62 characters that no one can predict.
+func Random(n int) string {
+	// Bytes past the last whole multiple of the radix would favour some digits.
+	const fair = 256 / radix * radix
+	code := make([]byte, 0, n)
+	var draw [32]byte
+	for len(code) < n {
+		_, _ = rand.Read(draw[:]) // documented never to fail
+		for _, b := range draw {
+			if b < fair && len(code) < n {
+				code = append(code, alphabet[b%radix])
+			}
+		}
+	}
+	return string(code)
+}
+
+func parse(s string) (left, right uint64, ok bool) {
+	if len(s) != Length {
+		return 0, 0, false
+	}
+	left, leftOK := number(s[:leftLength])
+	right, rightOK := number(s[leftLength:])
+	return left, right, leftOK && rightOK
+}
+
+func number(s string) (n uint64, ok bool) {
+	for i := range len(s) {
+		d := digits[s[i]]
+		if d == notDigit {
+			return 0, false
+		}
+		n = n*radix + uint64(d)
+	}
+	return n, true
+}
+
+func spell(dst []byte, left, right uint32) []byte {
+	const square = radix * radix
+	high, low := right/square, right%square
+	return append(dst,
+		alphabet[left/square], alphabet[left/radix%radix], alphabet[left%radix],
+		alphabet[high/radix], alphabet[high%radix], alphabet[low/radix], alphabet[low%radix])
+}

@@ -1,0 +1,138 @@
+package code
+
+import (
+	"crypto/aes"
+	"crypto/cipher"
+	"crypto/rand"
+	"encoding/binary"
+	"fmt"
+	"sync"
+)
+
+const (
+	rounds = 10
+	// lanes is how many ids AppendRange takes through each round together. One
+	// id's rounds wait for each other; those of different ids overlap in the CPU.
+	lanes = 32
+)
+
+// Codec is a keyed permutation between ids and codes: FF1 (NIST SP 800-38G)
+// with radix 62, seven digits and no tweak. With those fixed, each round is one
+// AES block and every number fits a machine word. It is safe for concurrent use.
+type Codec struct {
+	aes cipher.Block
+	// The CBC-MAC of FF1's fixed first block, with which each round's block is
+	// combined. A round changes only the last four bytes, the tail.
+	header block
+	tail   uint32
+}
+
+type block = [aes.BlockSize]byte
+
+// Blocks passed through cipher.Block escape to the heap, so they are reused.
+var scratch = sync.Pool{New: func() any { return new([lanes]block) }}
+
+// NewKey returns a random key for NewCodec.
+func NewKey() []byte {
+	key := make([]byte, 16)
+	_, _ = rand.Read(key) // documented never to fail
+	return key
+}
+
+// NewCodec returns the permutation for an AES key.
+func NewCodec(key []byte) (*Codec, error) {
+	b, err := aes.NewCipher(key)
+	if err != nil {
+		return nil, fmt.Errorf("code key: %w", err)
+	}
+	c := &Codec{aes: b, header: block{1, 2, 1, 0, 0, radix, rounds, leftLength, 0, 0, 0, Length}}
+	b.Encrypt(c.header[:], c.header[:])
+	c.tail = binary.BigEndian.Uint32(c.header[12:])
+	return c, nil
+}
+
+// Encode returns the code of id. It panics if id is not below Space.
+func (c *Codec) Encode(id uint64) string {
+	var code [Length]byte
+	return string(c.Append(code[:0], id))
+}
+
+// Append appends the code of id to dst. It panics if id is not below Space.
+func (c *Codec) Append(dst []byte, id uint64) []byte { return c.AppendRange(dst, id, 1) }
+
+// AppendRange appends the codes of the n ids that start at first, with nothing
+// between them. It is several times faster than n calls of Append.
+func (c *Codec) AppendRange(dst []byte, first uint64, n int) []byte {
+	if first > Space || uint64(n) > Space-first {
+		// Wrapping round would give a new link an old link's code.
+		panic("code: id out of range")
+	}
+	all := scratch.Get().(*[lanes]block)
+	var left, right [lanes]uint32
+	for ; n > 0; n, first = n-lanes, first+lanes {
+		blocks := all[:min(n, lanes)]
+		for i := range blocks {
+			id := first + uint64(i)
+			left[i], right[i] = uint32(id/rightSpace), uint32(id%rightSpace)
+		}
+		for round := uint32(0); round < rounds; round += 2 {
+			c.mix(blocks, round, right[:])
+			for i := range blocks {
+				left[i] = uint32((uint64(left[i]) + word(&blocks[i])%leftSpace) % leftSpace)
+			}
+			c.mix(blocks, round+1, left[:])
+			for i := range blocks {
+				right[i] = uint32((uint64(right[i]) + word(&blocks[i])%rightSpace) % rightSpace)
+			}
+		}
+		for i := range blocks {
+			dst = spell(dst, left[i], right[i])
+		}
+	}
+	scratch.Put(all)
+	return dst
+}
+
+// Decode returns the id of a code. Every Shaped string has one, issued or not.
+func (c *Codec) Decode(code string) (id uint64, ok bool) {
+	left, right, ok := parse(code)
+	if !ok {
+		return 0, false
+	}
+	all := scratch.Get().(*[lanes]block)
+	b := &all[0]
+	for round := uint32(rounds); round > 0; round -= 2 {
+		c.load(b, round-1, uint32(left))
+		c.aes.Encrypt(b[:], b[:])
+		right = subtract(right, word(b)%rightSpace, rightSpace)
+		c.load(b, round-2, uint32(right))
+		c.aes.Encrypt(b[:], b[:])
+		left = subtract(left, word(b)%leftSpace, leftSpace)
+	}
+	scratch.Put(all)
+	return left*rightSpace + right, true
+}
+
+// mix leaves in each block the round function of the half with the same index.
+func (c *Codec) mix(blocks []block, round uint32, halves []uint32) {
+	for i := range blocks {
+		c.load(&blocks[i], round, halves[i])
+	}
+	for i := range blocks {
+		c.aes.Encrypt(blocks[i][:], blocks[i][:])
+	}
+}
+
+func (c *Codec) load(b *block, round, half uint32) {
+	*b = c.header
+	binary.BigEndian.PutUint32(b[12:], c.tail^(round<<24|half))
+}
+
+func word(b *block) uint64 { return binary.BigEndian.Uint64(b[:]) }
+
+// subtract is a-b modulo m, for a and b below m. It has no branch, since one
+// would be mispredicted every other time.
+func subtract(a, b, m uint64) uint64 {
+	d := a - b
+	return d + m&uint64(int64(d)>>63)
+}
