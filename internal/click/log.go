@@ -1,0 +1,44 @@
+package click
+
+import (
+	"context"
+	"time"
+)
+
+// Retention is how long a log keeps its batches.
+const Retention = 7 * 24 * time.Hour
+
+// Log is the durable record of clicks: a table, or a Kafka topic. It carries
+// encoded batches (see batch.proto) of under 900 KB, and is safe for concurrent use.
+type Log interface {
+	// Name tells this log from any other, whose offsets mean something else.
+	Name() string
+	// Append returns once the batch is durable, and says where it lies. After an
+	// error the caller repeats the call. Equal keys must go to one partition:
+	// readers then drop the second copy, should both attempts have got through.
+	Append(ctx context.Context, key uint64, batch []byte) (partition int32, offset int64, err error)
+	// Read returns a few megabytes at most of the records at or after from, in
+	// order within each partition. It returns none only when there are none, and
+	// does not wait for more. Offsets that have expired are skipped.
+	Read(ctx context.Context, from Position) ([]Record, error)
+}
+
+// Record is a batch and where it lies in the log.
+type Record struct {
+	Partition int32
+	Offset    int64
+	Data      []byte
+}
+
+// Position holds the next offset to read in each partition. A partition that
+// is missing is read from its start.
+type Position map[int32]int64
+
+// Flags are the facts of a request that mark it as no person's.
+type Flags uint8
+
+// The flags.
+const (
+	Head Flags = 1 << iota
+	Prefetch
+)

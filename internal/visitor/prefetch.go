@@ -1,0 +1,18 @@
+package visitor
+
+import "bytes"
+
+// PrefetchHeaders are the request headers in which browsers say that nobody
+// has asked for the page yet.
+var PrefetchHeaders = [...]string{"Sec-Purpose", "Purpose", "X-Purpose", "X-Moz"}
+
+// Prefetch reports whether the value of one of the PrefetchHeaders says so.
+func Prefetch(value []byte) bool {
+	purpose, _, _ := bytes.Cut(value, []byte(";"))
+	for _, word := range [...]string{"prefetch", "prerender", "preview"} {
+		if bytes.EqualFold(purpose, []byte(word)) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,81 @@
+// Package visitor owns what can be told about whoever opened a link: their
+// address behind proxies, their place, and what their user agent says of them.
+package visitor
+
+import (
+	"bytes"
+	"net/netip"
+	"strings"
+	"unsafe"
+
+	"hop/internal/fault"
+)
+
+// Proxies are the address ranges whose X-Forwarded-For is believed.
+type Proxies []netip.Prefix
+
+// ParseProxies reads ranges such as 10.0.0.0/8, single addresses and the word "loopback".
+func ParseProxies(ranges []string) (Proxies, error) {
+	var proxies Proxies
+	for _, text := range ranges {
+		text = strings.TrimSpace(text)
+		if text == "loopback" {
+			proxies = append(proxies, netip.MustParsePrefix("127.0.0.0/8"), netip.MustParsePrefix("::1/128"))
+		} else if prefix, err := netip.ParsePrefix(text); err == nil {
+			proxies = append(proxies, prefix)
+		} else if addr, err := netip.ParseAddr(text); err == nil {
+			proxies = append(proxies, netip.PrefixFrom(plain(addr), plain(addr).BitLen()))
+		} else if text != "" {
+			return nil, fault.Invalid.Errorf("trusted proxy %q is neither an address nor a range such as 10.0.0.0/8", text)
+		}
+	}
+	return proxies, nil
+}
+
+// Trusts reports whether addr is one of the proxies.
+func (p Proxies) Trusts(addr netip.Addr) bool {
+	addr = plain(addr)
+	for _, prefix := range p {
+		if prefix.Contains(addr) {
+			return true
+		}
+	}
+	return false
+}
+
+// Client returns the first address that is no trusted proxy, starting at the
+// peer and reading X-Forwarded-For from the right: whatever stands further left
+// was written by the client. If the header runs out or is garbled, it returns
+// the last proxy. It allocates nothing for a well-formed header.
+func (p Proxies) Client(peer netip.Addr, forwardedFor []byte) netip.Addr {
+	client := plain(peer)
+	for len(forwardedFor) > 0 && p.Trusts(client) {
+		comma := bytes.LastIndexByte(forwardedFor, ',')
+		entry := bytes.TrimSpace(forwardedFor[comma+1:])
+		forwardedFor = forwardedFor[:max(comma, 0)]
+		if len(entry) == 0 {
+			continue
+		}
+		// The string does not outlive this call: errors are dropped and zones copied.
+		addr, err := netip.ParseAddr(withoutPort(unsafe.String(&entry[0], len(entry))))
+		if err != nil {
+			break
+		}
+		client = plain(addr)
+	}
+	return client
+}
+
+// withoutPort allows for load balancers that write 192.0.2.1:443 or [2001:db8::1]:443.
+func withoutPort(entry string) string {
+	if inner, ok := strings.CutPrefix(entry, "["); ok {
+		inner, _, _ = strings.Cut(inner, "]")
+		return inner
+	}
+	if host, port, _ := strings.Cut(entry, ":"); !strings.Contains(port, ":") {
+		return host
+	}
+	return entry
+}
+
+func plain(addr netip.Addr) netip.Addr { return addr.Unmap().WithZone("") }
