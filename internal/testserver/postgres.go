@@ -53,6 +53,9 @@ func newPostgres(tb TB, bin string, settings []string) *PostgresServer {
 	tb.Helper()
 	// SIGQUIT is a crash too, but unlike SIGKILL it frees the shared memory.
 	s := &PostgresServer{Process: newProcess(tb, syscall.SIGQUIT), bin: bin, settings: settings}
+	if s.asNobody = os.Geteuid() == 0; s.asNobody {
+		must(tb, os.Chown(s.dir, nobody, nobody))
+	}
 	s.URL = s.url("postgres")
 	s.argv = []string{filepath.Join(bin, "postgres"), "-D", "data", "-h", "127.0.0.1", "-p", port(s.Addr), "-k", ""}
 	for _, setting := range append([]string{"max_connections=400", "wal_keep_size=256MB", "wal_retrieve_retry_interval=200ms"}, settings...) {

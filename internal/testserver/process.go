@@ -3,6 +3,7 @@ package testserver
 import (
 	"fmt"
 	"io"
+	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -11,8 +12,8 @@ import (
 	"syscall"
 )
 
-// nobody is the user that servers run as when the tests run as root, which
-// PostgreSQL refuses to be.
+// nobody is the user that PostgreSQL runs as when the tests run as root,
+// which it refuses to be.
 const nobody = 65534
 
 // reaper waits for its standard input to close, as it does however the test
@@ -25,24 +26,22 @@ rm -rf "$2"`
 type Process struct {
 	Addr string // where it listens
 
-	dir     string
-	argv    []string
-	crash   syscall.Signal // ends it without a chance to save anything
-	ready   func() error
-	cmd     *exec.Cmd
-	exited  chan struct{}
-	stopped []int
-	reaper  *exec.Cmd
-	toReap  io.WriteCloser
+	dir      string
+	argv     []string
+	crash    syscall.Signal // ends it without a chance to save anything
+	ready    func() error
+	asNobody bool
+	cmd      *exec.Cmd
+	exited   chan struct{}
+	stopped  []int
+	reaper   *exec.Cmd
+	toReap   io.WriteCloser
 }
 
 func newProcess(tb TB, crash syscall.Signal) *Process {
 	tb.Helper()
 	dir, err := os.MkdirTemp("", "hop-testserver-")
 	must(tb, err)
-	if os.Geteuid() == 0 {
-		must(tb, os.Chown(dir, nobody, nobody))
-	}
 	p := &Process{Addr: Addr(tb), dir: dir, crash: crash}
 	p.reaper = exec.Command("sh", "-c", reaper, "sh", strconv.Itoa(int(crash)), dir)
 	p.reaper.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
@@ -57,11 +56,21 @@ func newProcess(tb TB, crash syscall.Signal) *Process {
 	return p
 }
 
+// Run starts any other server in an empty folder, and waits until it listens
+// on the address that argv was given.
+func Run(tb TB, argv func(addr string) []string) *Process {
+	tb.Helper()
+	p := newProcess(tb, syscall.SIGKILL)
+	p.argv, p.ready = argv(p.Addr), p.listening
+	p.Start(tb)
+	return p
+}
+
 func (p *Process) command(argv ...string) *exec.Cmd {
 	cmd := exec.Command(argv[0], argv[1:]...)
 	cmd.Dir = p.dir
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	if os.Geteuid() == 0 {
+	if p.asNobody {
 		cmd.SysProcAttr.Credential = &syscall.Credential{Uid: nobody, Gid: nobody}
 	}
 	return cmd
@@ -100,6 +109,14 @@ func (p *Process) Start(tb TB) {
 		}
 		return p.ready()
 	})
+}
+
+func (p *Process) listening() error {
+	conn, err := net.Dial("tcp", p.Addr)
+	if err != nil {
+		return err
+	}
+	return conn.Close()
 }
 
 // PID is the id of the server's first process.

@@ -1,0 +1,21 @@
+package testserver
+
+import (
+	"os"
+	"path/filepath"
+	"syscall"
+)
+
+// Varnish starts Varnish with a configuration in VCL.
+func Varnish(tb TB, vcl string) *Process {
+	tb.Helper()
+	varnishd := Program(tb, "varnishd")
+	p := newProcess(tb, syscall.SIGTERM)
+	file := filepath.Join(p.dir, "default.vcl")
+	must(tb, os.WriteFile(file, []byte(vcl), 0o644))
+	p.argv = []string{varnishd, "-F", "-j", "none", "-T", "none", "-a", p.Addr, "-f", file,
+		"-n", filepath.Join(p.dir, "work"), "-s", "malloc,16m", "-p", "thread_pool_min=10"}
+	p.ready = p.listening
+	p.Start(tb)
+	return p
+}
