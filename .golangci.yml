@@ -1,0 +1,85 @@
+version: "2"
+
+linters:
+  default: standard
+  enable:
+    - bodyclose
+    - copyloopvar
+    - depguard
+    - durationcheck
+    - errorlint
+    - gocheckcompilerdirectives
+    - intrange
+    - misspell
+    - nilnesserr
+    - nolintlint
+    - revive
+    - unconvert
+    - usestdlibvars
+    - wastedassign
+  settings:
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+    revive:
+      rules:
+        - name: context-keys-type
+        - name: error-return
+        - name: exported
+          arguments: [disable-checks-on-methods, disable-stuttering-check]
+        - name: indent-error-flow
+        - name: package-comments
+        - name: receiver-naming
+        - name: superfluous-else
+        - name: var-naming
+    # Imports run one way: leaves, services, adapters, faces, server, cli.
+    # Tests may reach down, since they use real stores.
+    depguard:
+      rules:
+        leaves:
+          files: ["!$test", "**/internal/{fault,code,destination,table,sms,visitor}/*.go"]
+          deny:
+            - { pkg: hop/internal/account, desc: a leaf package knows no service }
+            - { pkg: hop/internal/link, desc: a leaf package knows no service }
+            - { pkg: hop/internal/campaign, desc: a leaf package knows no service }
+            - { pkg: hop/internal/screen, desc: a leaf package knows no service }
+            - { pkg: hop/internal/click, desc: a leaf package knows no service }
+            - { pkg: hop/internal/report, desc: a leaf package knows no service }
+            - { pkg: hop/internal/transfer, desc: a leaf package knows no service }
+        services:
+          files: ["!$test", "**/internal/**", "!**/internal/{cache,store,redirect,api,web,server,cli}/**"]
+          deny:
+            - { pkg: hop/internal/cache, desc: a service names the interface it needs and the server supplies it }
+            - { pkg: hop/internal/store, desc: a service names the interface it needs and the server supplies it }
+        below-faces:
+          files: ["!$test", "**/internal/**", "!**/internal/{redirect,api,web,server,cli}/**"]
+          deny:
+            - { pkg: hop/internal/redirect, desc: services and stores know no face }
+            - { pkg: hop/internal/api, desc: services and stores know no face }
+            - { pkg: hop/internal/web$, desc: services and stores know no face }
+        faces:
+          files: ["!$test", "**/internal/{redirect,api,web}/**"]
+          deny:
+            - { pkg: hop/internal/store, desc: a face calls services and never a store }
+        below-server:
+          files: ["!$test", "**/internal/**", "!**/internal/{server,cli}/**"]
+          deny:
+            - { pkg: hop/internal/server, desc: only the command line starts a server }
+            - { pkg: hop/internal/cli$, desc: only main imports the command line }
+        fasthttp:
+          files: ["!$test", "**/internal/**", "!**/internal/redirect/**"]
+          deny:
+            - { pkg: github.com/valyala/fasthttp, desc: only the public listener uses fasthttp }
+        test-helpers:
+          files: ["!$test", "**/{cmd,internal}/**", "!**/internal/**test/**"]
+          deny:
+            - { pkg: hop/internal/testserver, desc: it is for tests and benchmarks }
+  exclusions:
+    presets: [std-error-handling]
+
+formatters:
+  enable: [gofmt]
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
