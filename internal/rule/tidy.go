@@ -1,0 +1,144 @@
+package rule
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/text/language"
+
+	"hop/internal/fault"
+)
+
+// Limits on a list.
+const (
+	MaxRules  = 50
+	maxSides  = 10
+	maxWeight = 1_000_000
+)
+
+var (
+	devices = []string{"phone", "tablet", "desktop", "tv"}
+	systems = []string{"android", "ios", "windows", "macos", "linux", "chromeos"}
+	hours   = regexp.MustCompile(`^([01]\d|2[0-3]):[0-5]\d-(([01]\d|2[0-3]):[0-5]\d|24:00)$`)
+)
+
+// Tidy returns a copy of the list in its stored form, or fails with
+// fault.Invalid. Checking its URLs is left to the caller.
+func (l List) Tidy() (List, error) {
+	if len(l) == 0 {
+		return nil, nil
+	}
+	if len(l) > MaxRules {
+		return nil, fault.Invalid.Errorf("a link may have %d rules, not %d", MaxRules, len(l))
+	}
+	l = l.Clone()
+	for i := range l {
+		if err := l[i].tidy(); err != nil {
+			return nil, fault.Invalid.Errorf("rule %d: %v", i+1, err)
+		}
+		if i > 0 && l[i-1].unconditional() {
+			return nil, fault.Invalid.Errorf("rule %d would never be reached: rule %d has no condition, so put it last", i+1, i)
+		}
+	}
+	return l, nil
+}
+
+func (r *Rule) unconditional() bool {
+	return len(r.Device)+len(r.OS)+len(r.Country)+len(r.Language)+len(r.Days)+len(r.Hours) == 0 && r.From.IsZero() && r.Until.IsZero()
+}
+
+func (r *Rule) tidy() error {
+	for _, list := range []struct {
+		entries *[]string
+		tidy    func(string) (string, error)
+	}{
+		{&r.Device, oneOf("device", devices)}, {&r.OS, oneOf("os", systems)}, {&r.Days, oneOf("day", days)},
+		{&r.Country, tidyCountry}, {&r.Language, tidyLanguage},
+	} {
+		var tidied []string
+		for _, entry := range *list.entries {
+			entry, err := list.tidy(strings.TrimSpace(entry))
+			if err != nil {
+				return err
+			}
+			if !slices.Contains(tidied, entry) {
+				tidied = append(tidied, entry)
+			}
+		}
+		if len(tidied) > 250 {
+			return errors.New("a condition may list 250 values")
+		}
+		*list.entries = tidied
+	}
+	if err := r.tidyTimes(); err != nil {
+		return err
+	}
+	return r.checkDestination()
+}
+
+func oneOf(what string, names []string) func(string) (string, error) {
+	return func(given string) (string, error) {
+		if name := strings.ToLower(given); slices.Contains(names, name) {
+			return name, nil
+		}
+		return "", fmt.Errorf("%s %.30q is not one of %s", what, given, strings.Join(names, ", "))
+	}
+}
+
+func tidyCountry(given string) (string, error) {
+	region, err := language.ParseRegion(given)
+	if region = region.Canonicalize(); err != nil || !region.IsCountry() { // UK becomes GB
+		return "", fmt.Errorf("country %.30q is not a two-letter code such as IN or DE", given)
+	}
+	return region.String(), nil
+}
+
+func tidyLanguage(given string) (string, error) {
+	tag, err := language.Raw.Parse(given)
+	if err != nil || tag.IsRoot() || len(given) > 35 {
+		return "", fmt.Errorf("language %.30q is not a tag such as hi or pt-BR", given)
+	}
+	return tag.String(), nil
+}
+
+func (r *Rule) tidyTimes() error {
+	r.From, r.Until = r.From.UTC().Truncate(time.Millisecond), r.Until.UTC().Truncate(time.Millisecond)
+	if !r.Until.IsZero() && !r.From.Before(r.Until) {
+		return errors.New("from must be before until")
+	}
+	if r.Hours != "" && (!hours.MatchString(r.Hours) || r.Hours[:5] == r.Hours[6:]) {
+		return fmt.Errorf("hours %.30q is not a span such as 09:00-17:30", r.Hours)
+	}
+	if _, err := location(r.TZ); err != nil || r.TZ == "Local" {
+		return fmt.Errorf("tz %.40q is not a time zone such as Asia/Kolkata", r.TZ)
+	}
+	return nil
+}
+
+func (r *Rule) checkDestination() error {
+	if (r.URL == "") == (len(r.Split) == 0) {
+		return errors.New("give either a url or a split")
+	}
+	if r.URL != "" {
+		r.Split = nil
+		return nil
+	}
+	if n := len(r.Split); n < 2 || n > maxSides {
+		return fmt.Errorf("a split has 2 to %d destinations, not %d", maxSides, n)
+	}
+	total := 0
+	for _, side := range r.Split {
+		if side.Weight < 0 || side.Weight > maxWeight {
+			return fmt.Errorf("a weight is from 0 to %d, not %d", maxWeight, side.Weight)
+		}
+		total += side.Weight
+	}
+	if total == 0 {
+		return errors.New("a split needs a weight above 0")
+	}
+	return nil
+}
