@@ -1,0 +1,64 @@
+package table
+
+import (
+	"errors"
+	"io"
+	"os"
+
+	"hop/internal/fault"
+)
+
+// Scratch is a temporary file without a name, so that what it holds is gone
+// when it is closed or the process dies.
+type Scratch struct {
+	file *os.File
+	size int64
+}
+
+// NewScratch makes an empty Scratch in the system's temporary folder.
+func NewScratch() (*Scratch, error) {
+	file, err := os.CreateTemp("", "hop-")
+	if err != nil {
+		return nil, err
+	}
+	if err := os.Remove(file.Name()); err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	return &Scratch{file: file}, nil
+}
+
+// Spool copies r into a Scratch, refusing more than MaxBytes.
+func Spool(r io.Reader) (*Scratch, error) {
+	s, err := NewScratch()
+	if err != nil {
+		return nil, err
+	}
+	if _, err = io.CopyBuffer(s, io.LimitReader(r, MaxBytes+1), make([]byte, chunkSize)); err == nil {
+		err = CheckSize(s.size)
+	}
+	if err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	return s, nil
+}
+
+// CheckSize refuses a file of more than MaxBytes.
+func CheckSize(size int64) error {
+	if size > MaxBytes {
+		return fault.TooLarge.Errorf("the file is larger than %d GiB, the limit: split it", MaxBytes>>30)
+	}
+	return nil
+}
+
+// Write appends to the file.
+func (s *Scratch) Write(p []byte) (int, error) {
+	n, err := s.file.Write(p)
+	s.size += int64(n)
+	return n, err
+}
+
+// Reader reads what has been written so far, independently of other readers.
+func (s *Scratch) Reader() *io.SectionReader { return io.NewSectionReader(s.file, 0, s.size) }
+
+// Close discards the file.
+func (s *Scratch) Close() error { return s.file.Close() }

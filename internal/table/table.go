@@ -1,0 +1,170 @@
+// Package table owns files of rows and columns: it reads CSV, TSV and XLSX as
+// people save them, and writes CSV and XLSX that a spreadsheet opens safely.
+package table
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"hop/internal/fault"
+)
+
+// Limits on what is read.
+const (
+	MaxRows     = 20_000_000
+	MaxBytes    = 4 << 30 // a file as it is sent
+	MaxUnpacked = 1 << 30 // an XLSX file once unpacked
+	maxRowBytes = 1 << 20
+	maxColumns  = 16384 // as many as Excel has
+)
+
+// Options say what the caller expects of a file.
+type Options struct {
+	// Want holds column names that the header is likely to have. They tell it
+	// from a title above it, and settle the separator and the sheet.
+	Want []string
+	// AllowShort takes a row that ends early as having empty cells there.
+	AllowShort bool
+}
+
+// Row is one row of a file.
+type Row struct {
+	Line    int      // where it starts in the file, or its number in the sheet
+	Cells   []string // one for each column
+	Problem string   // why the cells cannot be trusted, if they cannot
+}
+
+// source yields every row of a text or a sheet, as wide as it is, then io.EOF.
+type source interface {
+	next(*Row) error
+}
+
+// Reader yields the rows below a file's header, leaving out empty ones.
+type Reader struct {
+	Columns     []string // the header, trimmed; a name may be empty
+	Sheet       string   // the sheet being read, for XLSX
+	OtherSheets []string // visible sheets with rows that are not being read
+
+	src                source
+	minCells, maxCells int
+	row                Row
+	count              int
+	err                error
+	spool              io.Closer
+}
+
+// NewReader finds the format and the header of a file. Text is streamed. XLSX
+// is read in place from an *io.SectionReader, and spooled from anything else.
+// Errors about the content are of kind fault.Invalid or fault.TooLarge.
+func NewReader(file io.Reader, opts Options) (*Reader, error) {
+	in := bufio.NewReaderSize(file, chunkSize)
+	magic, err := in.Peek(8)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return nil, err
+	}
+	r := &Reader{}
+	switch {
+	case bytes.HasPrefix(magic, []byte("PK\x03\x04")):
+		section, ok := file.(*io.SectionReader)
+		if !ok {
+			spool, err := Spool(in)
+			if err != nil {
+				return nil, err
+			}
+			r.spool, section = spool, spool.Reader()
+		}
+		err = r.openWorkbook(section, opts)
+	case bytes.HasPrefix(magic, []byte("\xd0\xcf\x11\xe0")):
+		err = fault.Invalid.Errorf("the file is an old .xls workbook or has a password: save it as .xlsx or CSV, without a password")
+	case bytes.HasPrefix(magic, []byte("\x1f\x8b")):
+		err = fault.Invalid.Errorf("the file is compressed with gzip: unpack it first")
+	default:
+		err = r.openText(in, opts)
+	}
+	if err != nil {
+		r.Close()
+		return nil, err
+	}
+	return r, nil
+}
+
+// start reads src up to and including its header.
+func (r *Reader) start(src source, l layout, allowShort bool) error {
+	r.src, r.Columns, r.maxCells = src, l.columns, l.maxCells
+	if !allowShort {
+		r.minCells = len(l.columns)
+	}
+	for r.row.Line < l.line {
+		if err := src.next(&r.row); err != nil {
+			return err
+		}
+	}
+	if r.row.Problem != "" {
+		return fault.Invalid.Errorf("line %d, the header: %s", l.line, r.row.Problem)
+	}
+	return nil
+}
+
+// Next moves to the next row. It returns false at the end and when the rest of
+// the file cannot be read; Err tells which.
+func (r *Reader) Next() bool {
+	for r.err == nil {
+		if r.err = r.src.next(&r.row); r.err != nil {
+			break
+		}
+		used := extent(r.row.Cells)
+		if used == 0 && r.row.Problem == "" {
+			continue
+		}
+		if r.count++; r.count > MaxRows {
+			r.err = fault.TooLarge.Errorf("the file has more than %d million rows, the limit: split it", MaxRows/1_000_000)
+			break
+		}
+		r.fit(used)
+		return true
+	}
+	return false
+}
+
+// fit makes the row as wide as the header, and says so if that took a guess.
+func (r *Reader) fit(used int) {
+	row, width := &r.row, len(r.Columns)
+	switch n := len(row.Cells); {
+	case row.Problem != "":
+	case used > width && r.Sheet != "":
+		row.Problem = fmt.Sprintf("column %s has a value but no name in the header", columnName(used-1))
+	case used > width || n > r.maxCells:
+		row.Problem = fmt.Sprintf("the row has %d values but the header has %d: put quotes around a value that contains the separator", n, width)
+	case n < r.minCells:
+		row.Problem = fmt.Sprintf("the row has only %d of the header's %d values", n, width)
+	case width > 1 && slices.Equal(row.Cells[:min(n, width)], r.Columns):
+		row.Problem = "the row repeats the header"
+	}
+	for len(row.Cells) < width {
+		row.Cells = append(row.Cells, "")
+	}
+	row.Cells = row.Cells[:width]
+}
+
+// Row returns the current row, which Next overwrites. The strings in it stay
+// valid, but each holds on to a piece of the file: clone those kept for long.
+func (r *Reader) Row() *Row { return &r.row }
+
+// Err returns what stopped Next, unless it was the end of the file.
+func (r *Reader) Err() error {
+	if errors.Is(r.err, io.EOF) {
+		return nil
+	}
+	return r.err
+}
+
+// Close frees the reader's spool, if it has one. It leaves the file open.
+func (r *Reader) Close() {
+	if r.spool != nil {
+		_ = r.spool.Close() // Nothing in it is needed any more.
+	}
+}
