@@ -1,0 +1,80 @@
+// Package sms owns the size of a text message: its encoding and its parts.
+package sms
+
+import (
+	"unicode/utf16"
+
+	"github.com/warthog618/sms/encoding/gsm7/charset"
+)
+
+// What one message holds, and what each part of a longer one does.
+const (
+	gsmSingle, gsmPart   = 160, 153
+	ucs2Single, ucs2Part = 70, 67
+)
+
+// Size is how a text is sent.
+type Size struct {
+	Length int  // in GSM-7 septets, or in UCS-2 units
+	Parts  int  // at least 1
+	UCS2   bool // the text has a character that GSM-7 lacks
+	Forced rune // the first such character
+}
+
+// septets is what each character takes in GSM-7, or 0 if it is not there.
+var septets = func() (t ['€' + 1]uint8) {
+	for r := range charset.DefaultExtEncoder() {
+		t[r] = 2
+	}
+	for r := range charset.DefaultEncoder() {
+		t[r] = 1
+	}
+	t['\x1b'] = 0 // The escape to the extension table is not a character.
+	return t
+}()
+
+func gsmWidth(r rune) int {
+	if int(r) >= len(septets) {
+		return 0
+	}
+	return int(septets[r])
+}
+
+// Measure returns the size of a text in the default GSM-7 alphabet, or in UCS-2
+// if it needs that.
+func Measure(text string) Size {
+	var size Size
+	for _, r := range text {
+		width := gsmWidth(r)
+		if width == 0 {
+			size = Size{UCS2: true, Forced: r}
+			for _, r := range text {
+				size.Length += utf16.RuneLen(r)
+			}
+			break
+		}
+		size.Length += width
+	}
+	switch {
+	case size.UCS2 && size.Length > ucs2Single:
+		size.Parts = split(text, ucs2Part, utf16.RuneLen)
+	case size.Length > gsmSingle:
+		size.Parts = split(text, gsmPart, gsmWidth)
+	default:
+		size.Parts = 1
+	}
+	return size
+}
+
+// split counts parts by filling them, since a character of two units cannot
+// straddle two.
+func split(text string, room int, width func(rune) int) int {
+	parts, used := 1, 0
+	for _, r := range text {
+		w := width(r)
+		if used += w; used > room {
+			parts, used = parts+1, w
+		}
+	}
+	return parts
+}
