@@ -1,0 +1,63 @@
+package limit
+
+import (
+	"hash/maphash"
+	"net/netip"
+	"sync/atomic"
+	"time"
+)
+
+// Guesses throttles clients that ask for too many codes that do not exist.
+// Thousands of phones can share an address, so one user agent at an address is
+// stopped well before the whole address is. Each node counts for itself: a
+// redirect never waits for the network.
+type Guesses struct {
+	perAgent, perAddress int64
+	counts               *counter
+	until                atomic.Int64 // when the last throttle ends; 0 if there is none
+}
+
+// NewGuesses allows so many misses a minute for one user agent at an address,
+// and for an address. Zero turns a limit off.
+func NewGuesses(perAgent, perAddress int) *Guesses {
+	return &Guesses{perAgent: int64(perAgent), perAddress: int64(perAddress), counts: newCounter(time.Minute, 1<<17)}
+}
+
+// Active reports whether anyone is throttled. While no one is, it is one atomic load.
+func (g *Guesses) Active() bool {
+	until := g.until.Load()
+	return until != 0 && g.activeUntil(until)
+}
+
+func (g *Guesses) activeUntil(until int64) bool {
+	return int64(clock()) < until || !g.until.CompareAndSwap(until, 0)
+}
+
+// Wait is how long the client is throttled for, or 0.
+func (g *Guesses) Wait(addr netip.Addr, agent []byte) (wait time.Duration) {
+	for _, r := range g.rules(addr, agent) {
+		if r.limit > 0 {
+			wait = max(wait, g.counts.wait(r.key, r.limit))
+		}
+	}
+	return wait
+}
+
+// Miss counts a guess that found nothing.
+func (g *Guesses) Miss(addr netip.Addr, agent []byte) {
+	for _, r := range g.rules(addr, agent) {
+		if r.limit > 0 && g.counts.take(r.key, 1, r.limit).Remaining == 0 {
+			g.until.Store(int64(clock() + g.counts.window))
+		}
+	}
+}
+
+type rule struct {
+	key   uint64
+	limit int64
+}
+
+func (g *Guesses) rules(addr netip.Addr, agent []byte) [2]rule {
+	address := addressKey(addr)
+	return [2]rule{{address ^ maphash.Bytes(seed, agent) ^ 1, g.perAgent}, {address, g.perAddress}}
+}

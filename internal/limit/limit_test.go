@@ -1,0 +1,116 @@
+package limit
+
+import (
+	"fmt"
+	"net/netip"
+	"runtime"
+	"testing"
+	"testing/synctest"
+	"time"
+)
+
+var (
+	phone   = []byte("phone")
+	someone = netip.MustParseAddr("203.0.113.7")
+)
+
+// inBubble runs test on a fake clock.
+func inBubble(t *testing.T, test func(*testing.T)) {
+	defer func(was time.Time) { start = was }(start)
+	synctest.Test(t, func(t *testing.T) {
+		start = time.Now()
+		test(t)
+	})
+}
+
+func TestGuesserIsThrottledUntilItsMinuteEnds(t *testing.T) {
+	inBubble(t, func(t *testing.T) {
+		g := NewGuesses(30, 300)
+		for i := range 30 {
+			if g.Active() || g.Wait(someone, phone) != 0 {
+				t.Fatalf("throttled after %d misses", i)
+			}
+			g.Miss(someone, phone)
+			time.Sleep(time.Second)
+		}
+		if wait := g.Wait(someone, phone); !g.Active() || wait != 30*time.Second {
+			t.Fatalf("active %v, wait %v; want the 30 s left of the minute", g.Active(), wait)
+		}
+		if g.Wait(someone, []byte("laptop")) != 0 || g.Wait(someone.Next(), phone) != 0 {
+			t.Error("a neighbour is throttled too")
+		}
+		time.Sleep(time.Minute)
+		if g.Active() || g.Wait(someone, phone) != 0 {
+			t.Error("still throttled a minute later")
+		}
+	})
+}
+
+func TestChangingAgentOrIPv6HostDoesNotHelp(t *testing.T) {
+	g := NewGuesses(30, 300)
+	addr := netip.MustParseAddr("2001:db8:0:1::")
+	for i := range 300 {
+		if addr = addr.Next(); g.Wait(addr, phone) != 0 {
+			t.Fatalf("throttled after %d misses", i)
+		}
+		g.Miss(addr, fmt.Append(nil, i))
+	}
+	if g.Wait(addr.Next(), phone) == 0 {
+		t.Error("the /64 is not throttled")
+	}
+	if g.Wait(netip.MustParseAddr("2001:db8:0:2::1"), phone) != 0 {
+		t.Error("the next /64 is throttled")
+	}
+}
+
+func TestZeroTurnsAGuessLimitOff(t *testing.T) {
+	g := NewGuesses(0, 0)
+	g.Miss(someone, phone)
+	if g.Active() || g.Wait(someone, phone) != 0 {
+		t.Error("throttled")
+	}
+}
+
+func TestMemoryIsBoundedUnderAMillionAddresses(t *testing.T) {
+	heap := func() int64 {
+		var m runtime.MemStats
+		runtime.GC()
+		runtime.ReadMemStats(&m)
+		return int64(m.HeapAlloc)
+	}
+	inBubble(t, func(t *testing.T) {
+		before := heap()
+		guesses, attempts, shared := NewGuesses(30, 300), NewAttempts(5, time.Minute), NewShared(nil, "", time.Minute)
+		use := func(addr netip.Addr) {
+			guesses.Miss(addr, phone)
+			attempts.Take(addr)
+			shared.Take(t.Context(), addr.String(), 1, 5)
+		}
+		for range 30 {
+			use(someone)
+		}
+		addr := netip.MustParseAddr("11.0.0.0")
+		for range 1_000_000 {
+			addr = addr.Next()
+			use(addr)
+		}
+		if grown := heap() - before; grown > 6<<20 {
+			t.Errorf("the limiters hold %d bytes", grown)
+		}
+		if guesses.Wait(someone, phone) == 0 || attempts.Wait(someone) == 0 || shared.Take(t.Context(), someone.String(), 1, 5).OK {
+			t.Error("the flood freed a throttled client")
+		}
+		for range 10_000 {
+			if addr = addr.Next(); guesses.Wait(addr, phone) != 0 || attempts.Wait(addr) != 0 {
+				t.Fatalf("the flood throttled %v, which did nothing", addr)
+			}
+		}
+	})
+}
+
+func TestGuessCheckDoesNotAllocate(t *testing.T) {
+	g := NewGuesses(1, 1)
+	if n := testing.AllocsPerRun(100, func() { g.Miss(someone, phone); g.Active(); g.Wait(someone, phone) }); n != 0 {
+		t.Errorf("%v allocations", n)
+	}
+}

@@ -1,0 +1,122 @@
+package screen
+
+import (
+	"hash/maphash"
+	"math/bits"
+	"slices"
+	"strings"
+
+	"github.com/cespare/xxhash/v2"
+)
+
+// maxQueryParts bounds the work of looking for a listed query at the start of a longer one.
+const maxQueryParts = 32
+
+// seed is secret, so that no one can get an innocent page refused by
+// submitting to a feed a URL made to share its hash.
+var seed = maphash.MakeSeed()
+
+// list is one copy of a feed: an open-addressed set of 64-bit hashes, with no
+// pointers for the collector to follow. Each listed page also marks its host,
+// so a URL on a host with nothing listed is cleared without reading its path.
+type list struct {
+	slots   []uint64
+	entries int
+	digest  uint64 // the same for the same entries, on any node and in any order
+}
+
+func hostKey(host string) uint64 { return maphash.String(seed, host) }
+
+// subKey is the key of something beneath parent: a host's path, or a path's query.
+func subKey(parent uint64, s string) uint64 {
+	return bits.RotateLeft64(parent, 23)*0x9e3779b97f4a7c15 + maphash.String(seed, s)
+}
+
+func hasPagesKey(host uint64) uint64 { return ^host }
+
+func pathKey(host uint64, p page) uint64 { return subKey(host, strings.TrimSuffix(p.path, "/")) }
+
+type listBuilder struct {
+	list
+	keys []uint64
+}
+
+func (b *listBuilder) addHost(host string) {
+	b.keys = append(b.keys, hostKey(host))
+	b.entries++
+	b.digest += xxhash.Sum64String(host)
+}
+
+func (b *listBuilder) addPage(p page) {
+	host := hostKey(p.host)
+	key := pathKey(host, p)
+	if len(p.query) > 1 {
+		key = subKey(key, p.query)
+	}
+	b.keys = append(b.keys, hasPagesKey(host), key)
+	b.entries++
+	b.digest += xxhash.Sum64String(p.host + p.path + p.query)
+}
+
+func (b *listBuilder) build() *list {
+	slices.Sort(b.keys)
+	keys := slices.Compact(b.keys)
+	l := b.list
+	l.slots = make([]uint64, len(keys)+len(keys)/3+1)
+	for _, key := range keys {
+		*l.slot(key) = key
+	}
+	return &l
+}
+
+// slot is where the key is, or the empty place where it would be.
+func (l *list) slot(key uint64) *uint64 {
+	i, _ := bits.Mul64(key, uint64(len(l.slots)))
+	for l.slots[i] != key && l.slots[i] != 0 {
+		if i++; i == uint64(len(l.slots)) {
+			i = 0
+		}
+	}
+	return &l.slots[i]
+}
+
+func (l *list) has(key uint64) bool { return *l.slot(key) != 0 }
+
+// host reports whether the host is listed whole, itself or by a parent domain,
+// and otherwise whether some of its pages are.
+func (l *list) host(host string) (whole, pages bool) {
+	key := hostKey(host)
+	if l.has(key) {
+		return true, false
+	}
+	for parent := host; ; {
+		_, parent, _ = strings.Cut(parent, ".")
+		if !strings.Contains(parent, ".") {
+			return false, l.has(hasPagesKey(key))
+		}
+		if l.has(hostKey(parent)) {
+			return true, false
+		}
+	}
+}
+
+// lists reports whether the URL, as split by splitHost, is listed. Adding
+// parameters to a listed page does not take it off the list.
+func (l *list) lists(host, rest string) bool {
+	if whole, pages := l.host(host); !pages {
+		return whole
+	}
+	p := newPage(host, rest)
+	key := pathKey(hostKey(host), p)
+	if l.has(key) || l.has(subKey(key, p.query)) {
+		return true
+	}
+	for i, parts := 0, 0; i < len(p.query) && parts < maxQueryParts; i++ {
+		if p.query[i] == '&' {
+			if parts++; l.has(subKey(key, p.query[:i])) {
+				return true
+			}
+		}
+	}
+	return false
+}
