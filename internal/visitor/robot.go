@@ -1,0 +1,87 @@
+package visitor
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/x-way/crawlerdetect"
+)
+
+// isRobot judges a lower-case user agent. General rules come first: they catch
+// robots that no list has heard of, and spare ordinary phones the list, which is
+// slow and mistakes some of their model names for robots'.
+func isRobot(text string, agent Agent, inApp bool) bool {
+	if declaresRobot(text) || !shapedLikeBrowser(text) {
+		return true
+	}
+	if inApp || agent.Handheld() && !hasStrangeProduct(text) {
+		return false
+	}
+	return crawlerdetect.IsCrawler(text)
+}
+
+// robotWords are how robots describe themselves, or say where to complain.
+var robotWords = []string{
+	"crawl", "spider", "scrape", "scan", "fetch", "preview", "headless", "phantom", "monitor", "check", "validat",
+	"synthetic", "render", "screenshot", "thumbnail", "archiv", "index", "probe", "uptime", "lighthouse", "proxy",
+	"http:", "https:", "www.", "externalhit", "googlemessages", "google-", "-google", "like gecko;", "like gecko,",
+}
+
+// botPhones are makes and models with "bot" in their names.
+var botPhones = strings.NewReplacer("cubot", "", "; m bot", "", "; b bot", "", "idbot", "", "power bot", "")
+
+func declaresRobot(text string) bool {
+	if strings.Contains(text, "bot") && strings.Contains(botPhones.Replace(text), "bot") {
+		return true
+	}
+	// Some browsers put a version after an @; robots put a mail domain.
+	_, domain, _ := strings.Cut(text, "@")
+	return startsWithLetter(domain) || containsAny(text, robotWords)
+}
+
+func startsWithLetter(text string) bool {
+	return text != "" && text[0] >= 'a' && text[0] <= 'z'
+}
+
+func shapedLikeBrowser(text string) bool {
+	if containsAny(text, []string{"opera", "ucweb", "ucbrowser", "midp", "msie ", "konqueror"}) {
+		return true
+	}
+	return strings.Contains(text, "mozilla/") && !strings.Contains(text, "compatible") &&
+		containsAny(text, []string{"applewebkit", "gecko"})
+}
+
+// products are the names that phones' browsers put outside their brackets, besides those ending in "browser".
+var products = strings.Fields(`mozilla applewebkit gecko version mobile safari chrome chromium crios firefox fxios
+	edga edgios opr opt opx opios vivaldi brave ddg duckduckgo whale silk like xiaomi`)
+
+// hasStrangeProduct reports whether a name outside the brackets is no known browser's.
+func hasStrangeProduct(text string) bool {
+	for text != "" {
+		outside, rest, _ := strings.Cut(text, "(")
+		for word := range strings.FieldsSeq(outside) {
+			name, _, _ := strings.Cut(word, "/")
+			if startsWithLetter(name) && !strings.HasSuffix(name, "browser") && !slices.Contains(products, name) {
+				return true
+			}
+		}
+		text = afterBracket(rest)
+	}
+	return false
+}
+
+// afterBracket skips to the end of an open bracket. They nest: "moto g(7) play".
+func afterBracket(text string) string {
+	depth := 1
+	for i := range len(text) {
+		switch text[i] {
+		case '(':
+			depth++
+		case ')':
+			if depth--; depth == 0 {
+				return text[i+1:]
+			}
+		}
+	}
+	return ""
+}
