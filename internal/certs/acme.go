@@ -1,0 +1,81 @@
+package certs
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"net/url"
+	"os"
+	"strings"
+
+	"golang.org/x/crypto/acme"
+	"golang.org/x/crypto/acme/autocert"
+)
+
+var errUnregistered = errors.New("not a registered short domain")
+
+// ACME obtains a domain's certificate at its first handshake and renews it.
+type ACME struct {
+	manager *autocert.Manager
+}
+
+// NewACME returns a client of the authority at directoryURL, whose terms it
+// accepts. It keeps its keys and certificates in dir, and asks only for hosts
+// that are registered.
+func NewACME(directoryURL, email, dir string, registered func(host string) bool) (*ACME, error) {
+	// The manager ignores a failure to save, and would then order anew at every
+	// start until the authority's limit shut the domain out.
+	if err := checkWritable(dir); err != nil {
+		return nil, fmt.Errorf("the folder for ACME certificates: %w", err)
+	}
+	return &ACME{&autocert.Manager{
+		Client: &acme.Client{DirectoryURL: directoryURL},
+		Email:  email,
+		Prompt: autocert.AcceptTOS,
+		Cache:  autocert.DirCache(dir),
+		HostPolicy: func(_ context.Context, host string) error {
+			if !registered(hostname(host)) {
+				return errUnregistered
+			}
+			return nil
+		},
+	}}, nil
+}
+
+// Config returns a configuration that serves the certificates and answers the
+// authority's TLS-ALPN-01 challenge.
+func (a *ACME) Config() *tls.Config {
+	return &tls.Config{
+		// The manager's own list offers HTTP/2, which the public listener does not speak.
+		NextProtos: []string{"http/1.1", acme.ALPNProto},
+		GetCertificate: func(hello *tls.ClientHelloInfo) (*tls.Certificate, error) {
+			cert, err := a.manager.GetCertificate(hello)
+			// Scanners try other names all day; only our own are worth a line.
+			if err != nil && a.manager.HostPolicy(hello.Context(), hello.ServerName) == nil {
+				slog.Error("no TLS certificate from the ACME authority", "domain", hello.ServerName, "error", err)
+			}
+			return cert, err
+		},
+	}
+}
+
+// Challenges answers the authority's HTTP-01 challenge, and passes on the rest.
+func (a *ACME) Challenges(rest http.Handler) http.Handler { return a.manager.HTTPHandler(rest) }
+
+func checkWritable(dir string) error {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	f, err := os.CreateTemp(dir, "probe")
+	if err != nil {
+		return err
+	}
+	return errors.Join(f.Close(), os.Remove(f.Name()))
+}
+
+func hostname(hostport string) string {
+	return strings.ToLower(strings.TrimSuffix((&url.URL{Host: hostport}).Hostname(), "."))
+}
