@@ -1,0 +1,116 @@
+// Package kafka keeps the click log in a Kafka topic.
+//
+// It joins no consumer group. Readers keep their position in SQL, beside what
+// they derive from the log, which is the only way to count exactly once.
+package kafka
+
+import (
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"net"
+	"strconv"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"hop/internal/click"
+)
+
+const (
+	// partitions is the size of a topic that hop creates.
+	partitions = 12
+	// patience bounds each call, since a hung broker never says no.
+	patience = 10 * time.Second
+)
+
+// Log is a click.Log.
+type Log struct {
+	client *kgo.Client
+	admin  *kadm.Client
+	topic  string
+}
+
+// Open checks the configuration but contacts no broker, so that a node can
+// start, and redirect, while Kafka is down.
+func Open(c Config) (*Log, error) {
+	for _, broker := range c.Brokers {
+		if _, _, err := net.SplitHostPort(broker); err != nil {
+			return nil, fmt.Errorf("--kafka: %q is not of the form HOST:PORT", broker)
+		}
+	}
+	opts, err := c.security()
+	if err != nil {
+		return nil, err
+	}
+	client, err := kgo.NewClient(append(opts,
+		kgo.SeedBrokers(c.Brokers...),
+		kgo.ClientID("hop"),
+		kgo.DisableClientMetrics(),
+		kgo.MetadataMinAge(500*time.Millisecond),
+		kgo.RetryBackoffFn(func(int) time.Duration { return 250 * time.Millisecond }),
+		kgo.ProducerLinger(0), // a record is a batch already
+		kgo.AllowIdempotentProduceCancellation(),
+	)...)
+	if err != nil {
+		return nil, fmt.Errorf("--kafka: %w", err)
+	}
+	return &Log{client: client, admin: kadm.NewClient(client), topic: c.Topic}, nil
+}
+
+// Close drops the connections.
+func (l *Log) Close() { l.client.Close() }
+
+// Name leaves the brokers out: they may be renamed while the offsets stay.
+func (l *Log) Name() string { return "kafka:" + l.topic }
+
+// Append partitions by the batch's key and not by link, so the clicks of a
+// viral link spread like any others.
+func (l *Log) Append(ctx context.Context, key uint64, batch []byte) (partition int32, offset int64, err error) {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	if _, err := l.describe(ctx); err != nil {
+		return 0, 0, err
+	}
+	record := &kgo.Record{Topic: l.topic, Key: binary.BigEndian.AppendUint64(nil, key), Value: batch}
+	// Not ProduceSync, which outlasts its context while a request is unanswered.
+	done := make(chan error, 1)
+	l.client.Produce(ctx, record, func(_ *kgo.Record, err error) { done <- err })
+	select {
+	case err = <-done:
+	case <-ctx.Done():
+		err = ctx.Err()
+	}
+	if errors.Is(err, kerr.UnknownTopicID) {
+		l.client.PurgeTopicsFromClient(l.topic) // it was deleted and made again
+	}
+	if err != nil {
+		return 0, 0, fmt.Errorf("writing to Kafka topic %s: %w", l.topic, err)
+	}
+	return record.Partition, record.Offset, nil
+}
+
+// describe returns the topic's partitions and their leaders, at most half a
+// second old, and creates the topic if there is none.
+func (l *Log) describe(ctx context.Context) (kadm.TopicDetail, error) {
+	for {
+		metadata, err := l.admin.Metadata(ctx, l.topic)
+		topic := metadata.Topics[l.topic]
+		if err = errors.Join(err, topic.Err); err == nil {
+			return topic, nil
+		}
+		if !errors.Is(err, kerr.UnknownTopicOrPartition) {
+			return topic, fmt.Errorf("looking up Kafka topic %s: %w", l.topic, err)
+		}
+		const brokersDefault = -1
+		settings := map[string]*string{"retention.ms": new(strconv.FormatInt(click.Retention.Milliseconds(), 10))}
+		_, err = l.admin.CreateTopic(ctx, partitions, brokersDefault, settings, l.topic)
+		if err != nil && !errors.Is(err, kerr.TopicAlreadyExists) {
+			return topic, fmt.Errorf("creating Kafka topic %s: %w", l.topic, err)
+		}
+		time.Sleep(100 * time.Millisecond) // for the brokers to hear of it
+	}
+}
