@@ -1,0 +1,57 @@
+package cache
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"sync/atomic"
+	"time"
+)
+
+const (
+	// patience is the longest that anyone waits for Redis or a replica.
+	patience = 250 * time.Millisecond
+	// probeInterval is how often one that failed is tried again.
+	probeInterval = 250 * time.Millisecond
+)
+
+var errBypassed = errors.New("bypassed until it answers again")
+
+// breaker takes a server that hop can do without out of use at its first
+// failure. Only a background probe waits for it from then on.
+type breaker struct {
+	name string
+	life context.Context // ends the probing
+	open atomic.Bool
+}
+
+// do runs call unless the server is out of use. If call fails, the server is
+// out of use until probe succeeds.
+func (b *breaker) do(ctx context.Context, call, probe func(context.Context) error) error {
+	if b.open.Load() {
+		return errBypassed
+	}
+	err := briefly(ctx, call)
+	if err != nil && ctx.Err() == nil && b.open.CompareAndSwap(false, true) {
+		slog.Warn("doing without "+b.name, "error", err)
+		go b.mend(probe)
+	}
+	return err
+}
+
+func (b *breaker) mend(probe func(context.Context) error) {
+	for b.life.Err() == nil {
+		time.Sleep(probeInterval)
+		if briefly(b.life, probe) == nil {
+			b.open.Store(false)
+			slog.Info("using " + b.name + " again")
+			return
+		}
+	}
+}
+
+func briefly(ctx context.Context, call func(context.Context) error) error {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	return call(ctx)
+}

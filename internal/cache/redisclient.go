@@ -1,0 +1,109 @@
+package cache
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/url"
+	"sync/atomic"
+	"time"
+
+	"github.com/redis/rueidis"
+)
+
+// A cluster has a breaker for each stretch of its hash slots, so that one lost
+// shard does not take the others out of use.
+const (
+	hashSlots    = 16384
+	slotsPerPart = 1024
+)
+
+// RedisClient is a connection to Redis or Valkey, single or cluster, that
+// fails at once while the server is down or hung.
+type RedisClient struct {
+	client atomic.Pointer[rueidis.Client] // nil until the first connection
+	parts  [hashSlots / slotsPerPart]breaker
+	stop   context.CancelFunc
+}
+
+// DialRedis fails only for a malformed address. If the server does not answer,
+// it goes on trying in the background.
+func DialRedis(address string) (*RedisClient, error) {
+	option, err := rueidis.ParseURL(address)
+	if quoting, ok := errors.AsType[*url.Error](err); ok {
+		err = quoting.Err // the rest would show the password
+	}
+	if err != nil {
+		return nil, fmt.Errorf("--redis must be a URL such as redis://host:6379: %w", err)
+	}
+	option.DisableCache, option.DisableRetry, option.AlwaysPipelining = true, true, true
+	option.PipelineMultiplex = -1 // one connection, so that more commands share each packet
+	option.Dialer.Timeout, option.ConnWriteTimeout = time.Second, 2*time.Second
+	option.ClusterOption.ShardsRefreshInterval = 5 * time.Second
+
+	life, stop := context.WithCancel(context.Background())
+	r := &RedisClient{stop: stop}
+	for i := range r.parts {
+		r.parts[i].name, r.parts[i].life = "Redis", life
+	}
+	if err := r.connect(life, option); err != nil {
+		slog.Warn("doing without Redis", "error", err)
+		go func() {
+			for life.Err() == nil {
+				if time.Sleep(time.Second); r.connect(life, option) == nil {
+					slog.Info("using Redis")
+					return
+				}
+			}
+		}()
+	}
+	return r, nil
+}
+
+func (r *RedisClient) connect(life context.Context, option rueidis.ClientOption) error {
+	client, err := rueidis.NewClient(option)
+	if err != nil {
+		return err
+	}
+	r.client.Store(&client)
+	context.AfterFunc(life, client.Close)
+	return nil
+}
+
+// Close drops the connections.
+func (r *RedisClient) Close() { r.stop() }
+
+// Up reports whether all of Redis is in use.
+func (r *RedisClient) Up() bool {
+	for i := range r.parts {
+		if r.parts[i].open.Load() {
+			return false
+		}
+	}
+	return r.client.Load() != nil
+}
+
+// Do runs commands on the server that holds key, for a quarter of a second at
+// most. Any error that call returns takes that server out of use for a while,
+// so call must not return rueidis.Nil.
+func (r *RedisClient) Do(ctx context.Context, key string, call func(context.Context, rueidis.Client) error) error {
+	connected := r.client.Load()
+	if connected == nil {
+		return errBypassed
+	}
+	client := *connected
+	return r.parts[r.part(key)].do(ctx,
+		func(ctx context.Context) error { return call(ctx, client) },
+		func(ctx context.Context) error { return client.Do(ctx, client.B().Exists().Key(key).Build()).Error() })
+}
+
+// part numbers the breaker of a key: always 0 for a single server.
+func (r *RedisClient) part(key string) int {
+	connected := r.client.Load()
+	if connected == nil {
+		return 0
+	}
+	command := (*connected).B().Exists().Key(key).Build()
+	return int(command.Slot()) % hashSlots / slotsPerPart
+}
