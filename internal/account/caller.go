@@ -1,0 +1,37 @@
+package account
+
+import "hop/internal/fault"
+
+// Role is how much a caller may do.
+type Role string
+
+// Each role may do all that those before it may.
+const (
+	Reader   Role = "reader"
+	Writer   Role = "writer"
+	Owner    Role = "owner"
+	Operator Role = "operator"
+)
+
+var ranks = map[Role]int{Reader: 1, Writer: 2, Owner: 3, Operator: 4}
+
+// Caller is whoever asks something of a service.
+type Caller struct {
+	Account int64
+	Role    Role
+	Name    string // for the audit log
+}
+
+// System is the caller for one of hop's own jobs.
+func System(job string) Caller { return Caller{Account: OperatorID, Role: Operator, Name: job} }
+
+// Need fails with Forbidden unless the caller has at least the role.
+func (c Caller) Need(role Role) error {
+	if ranks[c.Role] < ranks[role] {
+		return fault.Forbidden.Errorf("this needs the %s role, and yours is %s", role, c.Role)
+	}
+	return nil
+}
+
+// Sees reports whether the caller may know of what the account holds.
+func (c Caller) Sees(account int64) bool { return c.Role == Operator || c.Account == account }

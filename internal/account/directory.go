@@ -1,0 +1,165 @@
+package account
+
+import (
+	"context"
+	"fmt"
+	"net/url"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"hop/internal/change"
+	"hop/internal/fault"
+)
+
+// Records is all that a store holds about accounts.
+type Records struct {
+	Accounts []Account
+	Domains  []Domain
+	Keys     []Key
+}
+
+// Loader reads the records from a store.
+type Loader func(context.Context) (Records, error)
+
+// Directory keeps accounts, domains and keys in memory, so that neither a
+// redirect nor an API call waits for them. What it returns must not be changed.
+type Directory struct {
+	load     Loader
+	base     *url.URL
+	adminKey string
+
+	reloading sync.Mutex
+	current   atomic.Pointer[index]
+}
+
+type index struct {
+	accounts    map[int64]*Account
+	byName      map[string]*Account
+	domains     map[int64]*Domain
+	byHost      map[string]*Domain
+	keys        map[KeyHash]*Key
+	home        *Domain
+	anySuspends bool
+}
+
+// NewDirectory loads a directory. The default domain takes its address from
+// base. A non-empty adminKey stands in for the operator's stored first key.
+func NewDirectory(ctx context.Context, load Loader, base *url.URL, adminKey string) (*Directory, error) {
+	d := &Directory{load: load, base: base, adminKey: adminKey}
+	return d, d.reload(ctx)
+}
+
+// Apply keeps the directory current; subscribe it to the store's changes.
+func (d *Directory) Apply(c *change.Change) error {
+	switch c.Action.Noun() {
+	case "account", "domain", "key", change.Reset.Noun():
+		ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
+		defer cancel()
+		return d.reload(ctx)
+	}
+	return nil
+}
+
+func (d *Directory) reload(ctx context.Context) error {
+	d.reloading.Lock()
+	defer d.reloading.Unlock()
+	records, err := d.load(ctx)
+	if err != nil {
+		return fmt.Errorf("loading accounts: %w", err)
+	}
+	x := &index{
+		accounts: map[int64]*Account{}, byName: map[string]*Account{},
+		domains: map[int64]*Domain{}, byHost: map[string]*Domain{}, keys: map[KeyHash]*Key{},
+	}
+	for _, a := range records.Accounts {
+		x.accounts[a.ID], x.byName[a.Name] = &a, &a
+		x.anySuspends = x.anySuspends || a.Suspended
+	}
+	for _, domain := range records.Domains {
+		if domain.ID == DefaultDomainID {
+			domain.Host = strings.ToLower(d.base.Hostname())
+			domain.BaseURL = strings.TrimSuffix(d.base.String(), "/")
+			x.home = &domain
+		}
+		x.domains[domain.ID], x.byHost[domain.Host] = &domain, &domain
+	}
+	for _, k := range records.Keys {
+		if replaced := d.adminKey != "" && k.Account == OperatorID && k.Name == AdminKeyName; !replaced {
+			x.keys[k.Hash] = &k
+		}
+	}
+	if d.adminKey != "" {
+		x.keys[HashKey(d.adminKey)] = &Key{Account: OperatorID, Name: AdminKeyName, Role: Operator}
+	}
+	d.current.Store(x)
+	return nil
+}
+
+// Authenticate returns the holder of a secret, or fails with Unauthorized.
+func (d *Directory) Authenticate(secret string) (Caller, error) {
+	x := d.current.Load()
+	k := x.keys[HashKey(secret)]
+	if k == nil {
+		return Caller{}, fault.Unauthorized.Errorf("the API key is not valid")
+	}
+	return Caller{Account: k.Account, Role: k.Role, Name: x.accounts[k.Account].Name + "/" + k.Name}, nil
+}
+
+// Account returns an account, or nil.
+func (d *Directory) Account(id int64) *Account { return d.current.Load().accounts[id] }
+
+// AccountNamed returns an account that the caller may see, or fails with NotFound.
+func (d *Directory) AccountNamed(c Caller, name string) (*Account, error) {
+	a := d.current.Load().byName[name]
+	if a == nil || !c.Sees(a.ID) {
+		return nil, fault.NotFound.Errorf("there is no account %q", name)
+	}
+	return a, nil
+}
+
+// Suspended reports whether all of an account's links are switched off.
+func (d *Directory) Suspended(id int64) bool {
+	x := d.current.Load()
+	return x.anySuspends && x.accounts[id] != nil && x.accounts[id].Suspended
+}
+
+// Domain returns a domain, or nil.
+func (d *Directory) Domain(id int64) *Domain { return d.current.Load().domains[id] }
+
+// Serving returns the domain that answers for a Host header: the default one
+// if no other is registered.
+func (d *Directory) Serving(host string) *Domain {
+	x := d.current.Load()
+	if len(x.domains) > 1 {
+		if domain := x.byHost[bareHost(host)]; domain != nil {
+			return domain
+		}
+	}
+	return x.home
+}
+
+// IsShortDomain reports whether hop itself answers for the host.
+func (d *Directory) IsShortDomain(host string) bool {
+	return d.current.Load().byHost[bareHost(host)] != nil
+}
+
+// DomainFor returns a domain that the caller may use: the default one if host
+// is empty. It fails with Invalid.
+func (d *Directory) DomainFor(c Caller, host string) (*Domain, error) {
+	x := d.current.Load()
+	if host == "" {
+		return x.home, nil
+	}
+	domain := x.byHost[bareHost(host)]
+	if domain == nil || domain.Account != 0 && !c.Sees(domain.Account) {
+		return nil, fault.In("domain", fault.Invalid.Errorf("%q is not one of your short domains", host))
+	}
+	return domain, nil
+}
+
+func bareHost(host string) string {
+	u := url.URL{Host: host}
+	return strings.ToLower(strings.TrimSuffix(u.Hostname(), "."))
+}

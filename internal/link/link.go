@@ -1,0 +1,83 @@
+// Package link owns the short link: what it is, how a path finds it, and the
+// one service that creates and changes links.
+package link
+
+import (
+	"time"
+
+	"hop/internal/change"
+)
+
+// Kind says where a link's code came from, and so how it is matched.
+type Kind uint8
+
+// The kinds. Their numbers are stored.
+const (
+	Generated Kind = iota // chosen by the store; matched exactly
+	Alias                 // chosen by a person; matched in any letter case
+	Private               // long and random; matched exactly
+	Imported              // chosen by another shortener; matched exactly
+)
+
+// Blocks is the set of parties that have blocked a link or campaign.
+type Blocks uint8
+
+// Who may block. The numbers are stored.
+const (
+	ByOwner Blocks = 1 << iota
+	ByOperator
+	ByScreening
+)
+
+// Names lists the parties in the set.
+func (b Blocks) Names() []string {
+	var names []string
+	for i, name := range []string{"owner", "operator", "screening"} {
+		if b&(1<<i) != 0 {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// Link is a short link as it is stored. One that came from a Source may be
+// shared, and must be copied before it is changed.
+type Link struct {
+	ID        uint64
+	Account   int64
+	Domain    int64
+	Campaign  int64 // 0 unless it is one of a campaign's
+	Kind      Kind
+	Blocks    Blocks
+	Deleted   bool
+	Version   int32 // rises with each change
+	URL       string
+	ExpiresAt time.Time // zero for never, or in a campaign for the campaign's
+	Extras
+	Code      string // the path, without its first slash
+	CreatedAt time.Time
+}
+
+// Extras is what most links leave empty. Stores keep it as one JSON document.
+type Extras struct {
+	Options
+	BlockReason string `json:"blockReason,omitempty"`
+}
+
+// NameKey is the key under which a link that is not Generated is found.
+func (l *Link) NameKey() change.Key {
+	if l.Kind == Alias {
+		return change.Key{Kind: change.ByAlias, ID: uint64(l.Domain), Name: Fold(l.Code)}
+	}
+	return change.Key{Kind: change.ByName, ID: uint64(l.Domain), Name: l.Code}
+}
+
+// The actions that are logged for links.
+const (
+	Created   change.Action = "link.create"
+	Edited    change.Action = "link.edit"
+	Blocked   change.Action = "link.block"
+	Unblocked change.Action = "link.unblock"
+	Deleted   change.Action = "link.delete"
+	Purged    change.Action = "link.purge"
+)

@@ -1,0 +1,69 @@
+package link
+
+import (
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+const (
+	maxAlias = 64
+	// MaxName is the longest code of any kind, in bytes.
+	MaxName = 255
+	// privateLength gives a private code 95 random bits.
+	privateLength = 16
+)
+
+// Reserved reports whether a name belongs to hop itself.
+func Reserved(name string) bool {
+	switch Fold(name) {
+	case "health", "api", "admin":
+		return true
+	}
+	return false
+}
+
+// CheckAlias fails with Invalid unless people may choose the alias.
+func CheckAlias(alias string) error {
+	for part := range strings.SplitSeq(alias, "/") {
+		if part == "" {
+			return invalid("alias", "the alias %q has a slash that is not between two parts", alias)
+		}
+		for _, r := range part {
+			if r >= utf8.RuneSelf || !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '-' && r != '_' {
+				return invalid("alias", "an alias cannot contain %q: use a-z, A-Z, digits, - and _, with / between parts", r)
+			}
+		}
+	}
+	if len(alias) > maxAlias {
+		return invalid("alias", "the alias has %d characters, and the limit is %d", len(alias), maxAlias)
+	}
+	if Reserved(alias) {
+		return invalid("alias", "the alias %q is reserved", alias)
+	}
+	return nil
+}
+
+// Fold is the form in which aliases are compared.
+func Fold(name string) string { return strings.ToLower(name) }
+
+// Trim drops from the end of a path what it may have picked up from the
+// sentence around it: slashes, spaces, punctuation and invisible characters.
+func Trim(path string) string { return strings.TrimRightFunc(path, isDebris) }
+
+// trimGently is Trim, but leaves the two marks with which an alias may end.
+func trimGently(path string) string {
+	return strings.TrimRightFunc(path, func(r rune) bool { return r != '-' && r != '_' && isDebris(r) })
+}
+
+func isDebris(r rune) bool {
+	if r < utf8.RuneSelf {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r)
+	}
+	return unicode.In(r, unicode.P, unicode.Z, unicode.C, unicode.S, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point)
+}
+
+// storable reports whether a store could hold a name with these bytes.
+func storable(name string) bool {
+	return name != "" && len(name) <= MaxName && utf8.ValidString(name) && strings.IndexByte(name, 0) < 0
+}

@@ -1,0 +1,104 @@
+package link
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"hop/internal/change"
+	"hop/internal/fault"
+)
+
+// Source is where redirects read from: a store, or a cache in front of one.
+type Source interface {
+	// Read returns what the key names, or an empty Entry if there is certainly
+	// no such thing. It must not keep key.Name. Any error means "do not know".
+	Read(ctx context.Context, key change.Key) (Entry, error)
+}
+
+// Entry is the answer for one key. At most one of the pointers is set.
+type Entry struct {
+	Link     *Link
+	Run      *Run
+	Campaign *Campaign
+	// Doubt, on an empty entry, is the Unix time in milliseconds from which it
+	// must be asked for again. Stores that log every creation leave it 0.
+	Doubt int64
+}
+
+// Decoder turns generated codes back into ids.
+type Decoder interface {
+	// Decode fails for a code that the store cannot have generated from an id.
+	Decode(code string) (id uint64, ok bool)
+}
+
+// Store keeps links. It never overwrites one with another, and what it has
+// acknowledged is durable. What it cannot do fails with Unsupported.
+type Store interface {
+	Source
+	Decoder
+	// Insert settles each item of the batch. It fails only if the batch as a
+	// whole did: with Invalid if its Once was used for another request.
+	Insert(ctx context.Context, batch *Batch) error
+	// Replace puts edited in the place of old and logs the change, whose stale
+	// keys it fills in. It fails with ErrStale if old has changed since it was read.
+	Replace(ctx context.Context, old, edited *Link, c change.Change) error
+	// List returns links that are neither deleted nor a campaign's.
+	List(ctx context.Context, q Query) (Page, error)
+}
+
+// ErrStale means that someone else changed a link first.
+var ErrStale = errors.New("the link changed meanwhile")
+
+// ErrTaken is the outcome of an item whose name already leads somewhere.
+func ErrTaken(name string) error {
+	return fault.In("alias", fault.Conflict.Errorf("%q is taken", name))
+}
+
+// Batch is new links of one account.
+type Batch struct {
+	Account int64
+	Actor   string
+	Items   []Item
+	Once    *Once
+}
+
+// Item is one link to insert, and afterwards its outcome.
+type Item struct {
+	// Link gets its ID from the store, and its Code too if it is Generated.
+	Link *Link
+	// Reuse asks for an existing link, if one is Reusable, in place of a new one.
+	Reuse bool
+	// Reused says that Link is now that existing link.
+	Reused bool
+	// Err says why there is no link. The store passes over items that have one.
+	Err error
+}
+
+// Once makes a batch safe to repeat: a later batch of the account with the
+// same Key and Fingerprint gets the first one's outcomes and inserts nothing.
+type Once struct {
+	Key         string
+	Fingerprint []byte
+}
+
+// OnceLifetime is how long a store remembers a Once, at least.
+const OnceLifetime = 24 * time.Hour
+
+// ErrOnceMismatch means that an idempotency key came with two different requests.
+var ErrOnceMismatch = fault.Invalid.Errorf("this Idempotency-Key was already used for a different request")
+
+// Query selects links.
+type Query struct {
+	Account int64 // 0 for all
+	Text    string
+	Tag     string
+	Limit   int
+	Cursor  string
+}
+
+// Page is part of a listing. It may be short, even empty, and still have a Next.
+type Page struct {
+	Links []*Link
+	Next  string
+}
