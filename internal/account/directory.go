@@ -140,10 +140,8 @@ func (d *Directory) Serving(host string) *Domain {
 	return x.home
 }
 
-// IsShortDomain reports whether hop itself answers for the host.
-func (d *Directory) IsShortDomain(host string) bool {
-	return d.current.Load().byHost[bareHost(host)] != nil
-}
+// DomainAt returns the short domain with that host, or nil.
+func (d *Directory) DomainAt(host string) *Domain { return d.current.Load().byHost[bareHost(host)] }
 
 // DomainFor returns a domain that the caller may use: the default one if host
 // is empty. It fails with Invalid.

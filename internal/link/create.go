@@ -1,0 +1,185 @@
+package link
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"reflect"
+	"strings"
+	"time"
+
+	"hop/internal/account"
+	"hop/internal/code"
+	"hop/internal/fault"
+)
+
+// Limits on creation.
+const (
+	MaxBatch   = 10_000
+	maxOnceKey = 255
+	maxTTLDays = 36_500
+)
+
+// Request asks for a link.
+type Request struct {
+	URL    string `json:"url" doc:"The destination: http or https, up to 32 KB. Without a scheme, https is meant." example:"https://example.com/sale"`
+	Alias  string `json:"alias,omitempty" maxLength:"64" doc:"A code of your choice: letters, digits, - and _, with / between parts."`
+	Domain string `json:"domain,omitempty" doc:"The short domain; the default one if absent."`
+	Expiry
+	Private bool `json:"private,omitempty" doc:"Use a long random code that cannot be guessed."`
+	Reuse   bool `json:"reuse,omitempty" doc:"Return your live link with the same destination, domain and options, if there is one."`
+	Options
+
+	// Err is why the face could not read the request; it becomes the outcome.
+	Err error `json:"-"`
+}
+
+// Expiry is the end of a link's life, given in one of two ways or not at all.
+type Expiry struct {
+	ExpiresAt *time.Time `json:"expiresAt,omitempty" doc:"When the link stops working; never if absent."`
+	TTLDays   *int       `json:"ttlDays,omitempty" minimum:"1" doc:"Expire after this many days."`
+}
+
+// At returns the moment of expiry, or zero for never. It fails with Invalid.
+func (e Expiry) At(now time.Time) (time.Time, error) {
+	switch {
+	case e.ExpiresAt != nil && e.TTLDays != nil:
+		return time.Time{}, invalid("ttlDays", "give expiresAt or ttlDays, not both")
+	case e.TTLDays != nil:
+		if *e.TTLDays < 1 || *e.TTLDays > maxTTLDays {
+			return time.Time{}, invalid("ttlDays", "ttlDays must be from 1 to %d", maxTTLDays)
+		}
+		return now.AddDate(0, 0, *e.TTLDays), nil
+	case e.ExpiresAt != nil:
+		at := e.ExpiresAt.UTC().Truncate(time.Millisecond)
+		if !at.After(now) {
+			return time.Time{}, invalid("expiresAt", "the expiry %s is in the past", e.ExpiresAt.Format(time.RFC3339))
+		}
+		if at.Year() > 9999 {
+			return time.Time{}, invalid("expiresAt", "the expiry is after the year 9999")
+		}
+		return at, nil
+	}
+	return time.Time{}, nil
+}
+
+// Now is the time as stores keep it.
+func Now() time.Time { return time.Now().UTC().Truncate(time.Millisecond) }
+
+// Create makes one link. See CreateAll.
+func (s *Service) Create(ctx context.Context, c account.Caller, r Request, onceKey string) (Item, error) {
+	items, err := s.CreateAll(ctx, c, []Request{r}, onceKey)
+	if err != nil {
+		return Item{}, err
+	}
+	return items[0], items[0].Err
+}
+
+// CreateAll gives each request an outcome of its own, in order. A non-empty
+// onceKey makes the call safe to repeat.
+func (s *Service) CreateAll(ctx context.Context, c account.Caller, requests []Request, onceKey string) ([]Item, error) {
+	if err := c.Need(account.Writer); err != nil {
+		return nil, err
+	}
+	if len(requests) > MaxBatch {
+		return nil, ErrBatchSize
+	}
+	batch := Batch{Account: c.Account, Actor: c.Name, Items: make([]Item, len(requests))}
+	var err error
+	if batch.Once, err = newOnce(onceKey, requests); err != nil {
+		return nil, err
+	}
+	now := Now()
+	links := make([]Link, len(requests))
+	anyGood := false
+	for i := range requests {
+		item := &batch.Items[i]
+		if item.Err = s.draft(ctx, c, &requests[i], now, &links[i]); item.Err == nil {
+			item.Link, item.Reuse, anyGood = &links[i], requests[i].Reuse, true
+		}
+	}
+	// A repeat gets its first answer even if, say, its expiry has since passed.
+	if anyGood || batch.Once != nil {
+		if err := s.Store.Insert(ctx, &batch); err != nil {
+			return nil, err
+		}
+	}
+	return batch.Items, nil
+}
+
+// ErrBatchSize refuses more than MaxBatch requests.
+var ErrBatchSize = fault.TooLarge.Errorf("one call may create %d links at most", MaxBatch)
+
+func newOnce(key string, requests []Request) (*Once, error) {
+	if key == "" {
+		return nil, nil
+	}
+	if len(key) > maxOnceKey || !storable(key) {
+		return nil, fault.Invalid.Errorf("an Idempotency-Key must be text of at most %d bytes", maxOnceKey)
+	}
+	digest := sha256.New()
+	if err := json.NewEncoder(digest).Encode(requests); err != nil {
+		return nil, err
+	}
+	return &Once{Key: key, Fingerprint: digest.Sum(nil)}, nil
+}
+
+// draft checks a request and fills in the link that it asks for.
+func (s *Service) draft(ctx context.Context, c account.Caller, r *Request, now time.Time, l *Link) (err error) {
+	if r.Err != nil {
+		return r.Err
+	}
+	domain, err := s.Directory.DomainFor(c, r.Domain)
+	if err != nil {
+		return err
+	}
+	l.Account, l.Domain, l.CreatedAt, l.Options = c.Account, domain.ID, now, r.Options
+	if l.URL, err = s.Gate.Check(c.Account, r.URL); err != nil {
+		return fault.In("url", err)
+	}
+	if l.ExpiresAt, err = r.At(now); err != nil {
+		return err
+	}
+	if err := l.Tidy(); err != nil {
+		return err
+	}
+	switch {
+	case r.Private && r.Alias != "":
+		return invalid("alias", "a private link has a random code, so it cannot have an alias")
+	case r.Private:
+		l.Kind, l.Code = Private, code.Random(privateLength)
+	case r.Alias != "":
+		l.Kind, l.Code = Alias, strings.TrimSpace(r.Alias)
+		return s.checkAlias(ctx, l)
+	}
+	return nil
+}
+
+// checkAlias leaves twins to the store, which settles races. It refuses an
+// alias such as "menu-" while that path is a way to "menu".
+func (s *Service) checkAlias(ctx context.Context, l *Link) error {
+	if err := CheckAlias(l.Code); err != nil || Trim(l.Code) == l.Code {
+		return err
+	}
+	m, err := s.Resolver().Resolve(ctx, l.Domain, l.Code)
+	if m.Link != nil && m.Path != l.Code {
+		return ErrTaken(l.Code)
+	}
+	return err
+}
+
+// Reusable reports whether the existing link can stand in for the wanted one:
+// it is live, and the same in all but its code and age. Links that were given
+// the same number of days count as having the same expiry.
+func Reusable(existing, wanted *Link) bool {
+	live := !existing.Deleted && existing.Blocks == 0 &&
+		(existing.ExpiresAt.IsZero() || existing.ExpiresAt.After(wanted.CreatedAt))
+	sameName := existing.Kind == wanted.Kind && (wanted.Kind != Alias || Fold(existing.Code) == Fold(wanted.Code)) ||
+		wanted.Kind == Generated && existing.Kind != Private
+	lifetime := wanted.ExpiresAt.Sub(wanted.CreatedAt)
+	sameExpiry := existing.ExpiresAt.Equal(wanted.ExpiresAt) ||
+		!wanted.ExpiresAt.IsZero() && lifetime%(24*time.Hour) == 0 && existing.ExpiresAt.Sub(existing.CreatedAt) == lifetime
+	return live && sameName && sameExpiry && existing.Campaign == 0 &&
+		existing.Account == wanted.Account && existing.Domain == wanted.Domain && existing.URL == wanted.URL &&
+		reflect.DeepEqual(existing.Extras, wanted.Extras)
+}

@@ -1,0 +1,51 @@
+package link
+
+import (
+	"time"
+
+	"hop/internal/account"
+)
+
+// View is a link as it is shown to its owner.
+type View struct {
+	Code      string    `json:"code"`
+	ShortURL  string    `json:"shortUrl"`
+	URL       string    `json:"url"`
+	Domain    string    `json:"domain"`
+	Alias     string    `json:"alias,omitempty"`
+	Private   bool      `json:"private,omitempty"`
+	Account   string    `json:"account,omitempty" doc:"Absent for the operator's own links."`
+	CreatedAt time.Time `json:"createdAt"`
+	ExpiresAt time.Time `json:"expiresAt,omitzero"`
+	Options
+	Blocked     bool     `json:"blocked"`
+	BlockedBy   []string `json:"blockedBy,omitempty"`
+	BlockReason string   `json:"blockReason,omitempty"`
+}
+
+// ShortURL is the address that people tap.
+func (s *Service) ShortURL(l *Link) string {
+	if domain := s.Directory.Domain(l.Domain); domain != nil {
+		return domain.ShortURL(l.Code)
+	}
+	return l.Code
+}
+
+// View prepares a link for showing.
+func (s *Service) View(l *Link) View {
+	v := View{
+		Code: l.Code, ShortURL: s.ShortURL(l), URL: l.URL, Private: l.Kind == Private,
+		CreatedAt: l.CreatedAt, ExpiresAt: l.ExpiresAt, Options: l.Options,
+		Blocked: l.Blocks != 0, BlockedBy: l.Blocks.Names(), BlockReason: l.BlockReason,
+	}
+	if domain := s.Directory.Domain(l.Domain); domain != nil {
+		v.Domain = domain.Host
+	}
+	if owner := s.Directory.Account(l.Account); owner != nil && owner.ID != account.OperatorID {
+		v.Account = owner.Name
+	}
+	if l.Kind == Alias {
+		v.Alias = l.Code
+	}
+	return v
+}

@@ -1,0 +1,115 @@
+package sqlstore
+
+import (
+	"context"
+	"strconv"
+
+	"hop/internal/change"
+	"hop/internal/link"
+)
+
+// Most links have only the first few columns, and binding a value is the dearest part of an insert.
+var (
+	linkColumns      = []string{"id", "account_id", "domain_id", "url", "url_key", "created_at", "expires_at", "kind", "name", "extras", "blocks", "deleted"}
+	plainLinkColumns = linkColumns[:6]
+)
+
+// Insert implements link.Store.
+func (s *Store) Insert(ctx context.Context, b *link.Batch) error {
+	return s.Write(ctx, func(ctx context.Context, tx *Tx) error { return tx.Insert(ctx, b) })
+}
+
+// Insert is Store.Insert as part of a larger write.
+func (tx *Tx) Insert(ctx context.Context, b *link.Batch) error {
+	if repeated, err := tx.replay(ctx, b); repeated || err != nil {
+		return err
+	}
+	fresh, err := tx.choose(ctx, b)
+	if err != nil {
+		return err
+	}
+	if len(fresh) > 0 {
+		stale, err := tx.insertLinks(ctx, fresh)
+		if err != nil {
+			return err
+		}
+		subject := fresh[0].Code
+		if len(fresh) > 1 {
+			subject = strconv.Itoa(len(fresh)) + " links"
+		}
+		tx.Log(change.Change{Actor: b.Actor, Account: b.Account, Action: link.Created, Subject: subject, Stale: stale})
+	}
+	return tx.keepReceipt(ctx, b)
+}
+
+// choose settles the items that reuse a link or ask for a taken name, and returns the rest.
+func (tx *Tx) choose(ctx context.Context, b *link.Batch) ([]*link.Link, error) {
+	reusable, err := tx.reusableLinks(ctx, b)
+	if err != nil {
+		return nil, err
+	}
+	names, err := tx.namesInUse(ctx, b)
+	if err != nil {
+		return nil, err
+	}
+	fresh := make([]*link.Link, 0, len(b.Items))
+	for i := range b.Items {
+		item := &b.Items[i]
+		if item.Err != nil || reusable.settle(item) {
+			continue
+		}
+		if item.Link.Kind != link.Generated {
+			if free, err := names.claim(ctx, item.Link); err != nil {
+				return nil, err
+			} else if !free {
+				item.Link, item.Err = nil, link.ErrTaken(item.Link.Code)
+				continue
+			}
+		}
+		reusable.add(item.Link)
+		fresh = append(fresh, item.Link)
+	}
+	return fresh, names.park(ctx)
+}
+
+// insertLinks numbers and writes new links, and returns the keys that caches
+// may hold as absent.
+func (tx *Tx) insertLinks(ctx context.Context, links []*link.Link) (stale []change.Span, err error) {
+	codec := tx.store.Codec()
+	var plain, full, names []any
+	var named []change.Span
+	var id, left uint64
+	for i, l := range links {
+		if left == 0 {
+			if id, left, err = tx.Take(ctx, uint64(len(links)-i), false); err != nil {
+				return nil, err
+			}
+			stale = append(stale, change.Span{Key: change.Key{Kind: change.ByID, ID: id}, More: left - 1})
+		}
+		l.ID, id, left = id, id+1, left-1
+		name := l.Code
+		if l.Kind == link.Generated {
+			name, l.Code = "", codec.Encode(l.ID)
+		} else {
+			names = append(names, l.Domain, link.Fold(name), spelling(l), int64(l.ID))
+			named = append(named, change.Span{Key: l.NameKey()})
+		}
+		extras, err := encodeExtras(&l.Extras)
+		if err != nil {
+			return nil, err
+		}
+		if name == "" && extras == "" && l.ExpiresAt.IsZero() && l.Blocks == 0 && !l.Deleted {
+			plain = append(plain, int64(l.ID), l.Account, l.Domain, l.URL, urlKey(l), Millis(l.CreatedAt))
+		} else {
+			full = append(full, int64(l.ID), l.Account, l.Domain, l.URL, urlKey(l), Millis(l.CreatedAt),
+				Millis(l.ExpiresAt), int64(l.Kind), name, extras, int64(l.Blocks), l.Deleted)
+		}
+	}
+	if err := tx.InsertRows(ctx, "links", plainLinkColumns, plain); err != nil {
+		return nil, err
+	}
+	if err := tx.InsertRows(ctx, "links", linkColumns, full); err != nil {
+		return nil, err
+	}
+	return append(stale, named...), tx.InsertRows(ctx, "names", nameColumns, names)
+}

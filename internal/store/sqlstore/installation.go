@@ -1,0 +1,94 @@
+package sqlstore
+
+import (
+	"context"
+	"errors"
+
+	"hop/internal/code"
+)
+
+// guessMargin is how far beyond the counter, as last seen, an id may be and
+// still be looked up. Other nodes cannot have moved the counter that far, and
+// 99% of guessed codes are further out.
+const guessMargin = 1 << 35
+
+// position is a place in the change log.
+type position struct{ epoch, seq int64 }
+
+// installation is the one row that every write holds.
+type installation struct {
+	codeKey string
+	nextID  uint64
+	position
+}
+
+// codes is the code key in use and the furthest that the counter was seen to be.
+type codes struct {
+	*code.Codec
+	key    string
+	nextID uint64
+}
+
+func (c Conn) readInstallation(ctx context.Context, lock string) (installation, error) {
+	var in installation
+	found, err := c.One(ctx, []any{&in.codeKey, &in.nextID, &in.seq, &in.epoch},
+		"SELECT code_key, next_id, change_seq, epoch FROM installation"+lock)
+	if err == nil && !found {
+		err = errors.New("the installation table is empty, so the code key is lost: restore a backup")
+	}
+	return in, err
+}
+
+func (tx *Tx) lockInstallation(ctx context.Context) error {
+	lock := ""
+	if tx.Postgres() {
+		lock = " FOR UPDATE"
+	}
+	state, err := tx.readInstallation(ctx, lock)
+	if err != nil {
+		return err
+	}
+	tx.state, tx.counter.found = &state, state
+	return tx.store.adopt(&state)
+}
+
+func (tx *Tx) saveInstallation(ctx context.Context) error {
+	if *tx.state == tx.counter.found {
+		return nil
+	}
+	_, err := tx.Exec(ctx, "UPDATE installation SET code_key = $1, next_id = $2, change_seq = $3, epoch = $4",
+		[]byte(tx.state.codeKey), int64(tx.state.nextID), tx.state.seq, tx.state.epoch)
+	return err
+}
+
+// adopt takes up a committed code key and counter.
+func (s *Store) adopt(in *installation) error {
+	for {
+		old := s.codes.Load()
+		next := &codes{key: in.codeKey, nextID: in.nextID}
+		if old != nil && old.key == in.codeKey {
+			if old.nextID >= in.nextID {
+				return nil
+			}
+			next.Codec = old.Codec
+		} else {
+			var err error
+			if next.Codec, err = code.NewCodec([]byte(in.codeKey)); err != nil {
+				return err
+			}
+		}
+		if s.codes.CompareAndSwap(old, next) {
+			return nil
+		}
+	}
+}
+
+// Codec turns ids into codes. Within a write it is that of the committed key.
+func (s *Store) Codec() *code.Codec { return s.codes.Load().Codec }
+
+// Decode implements link.Decoder.
+func (s *Store) Decode(text string) (uint64, bool) {
+	c := s.codes.Load()
+	id, ok := c.Decode(text)
+	return id, ok && id < c.nextID+guessMargin
+}

@@ -1,0 +1,136 @@
+-- Times are Unix milliseconds.
+
+-- One row. On PostgreSQL its lock is the writer's lock.
+CREATE TABLE installation (
+    code_key   {{.Blob}} NOT NULL,
+    next_id    BIGINT NOT NULL,
+    change_seq BIGINT NOT NULL,
+    -- Changes whenever the store may have gone back in time.
+    epoch      BIGINT NOT NULL
+);
+
+CREATE TABLE accounts (
+    id           {{.Key}},
+    name         {{.Name}} NOT NULL UNIQUE,
+    verified     BOOLEAN NOT NULL DEFAULT FALSE,
+    suspended    BOOLEAN NOT NULL DEFAULT FALSE,
+    destinations TEXT NOT NULL DEFAULT '[]',
+    created_at   BIGINT NOT NULL
+);
+
+-- The default domain's address comes from the settings, so that it can move.
+CREATE TABLE domains (
+    id         {{.Key}},
+    account_id BIGINT NOT NULL,
+    host       {{.Name}} NOT NULL UNIQUE,
+    base_url   TEXT NOT NULL
+);
+
+CREATE TABLE api_keys (
+    id         {{.Key}},
+    account_id BIGINT NOT NULL,
+    name       TEXT NOT NULL,
+    role       TEXT NOT NULL,
+    hash       {{.Blob}} NOT NULL UNIQUE,
+    created_at BIGINT NOT NULL
+);
+
+-- A row is never removed: a deleted link keeps its id and name out of use.
+CREATE TABLE links (
+    id          {{.Key}},
+    account_id  BIGINT NOT NULL,
+    domain_id   BIGINT NOT NULL,
+    url         TEXT NOT NULL,
+    url_key     BIGINT NOT NULL,
+    created_at  BIGINT NOT NULL,
+    expires_at  BIGINT NOT NULL DEFAULT 0,
+    kind        SMALLINT NOT NULL DEFAULT 0,
+    name        TEXT NOT NULL DEFAULT '',
+    extras      TEXT NOT NULL DEFAULT '',
+    blocks      SMALLINT NOT NULL DEFAULT 0,
+    deleted     BOOLEAN NOT NULL DEFAULT FALSE,
+    campaign_id BIGINT NOT NULL DEFAULT 0,
+    version     INTEGER NOT NULL DEFAULT 0
+);
+CREATE INDEX links_by_url ON links (url_key);
+-- The operator lists everyone's links, so its own need no entries here.
+CREATE INDEX links_by_account ON links (account_id, id) WHERE account_id <> 1;
+
+-- spelling is empty for an alias, which matches in any case.
+CREATE TABLE names (
+    domain_id BIGINT NOT NULL,
+    fold      {{.Name}} NOT NULL,
+    spelling  {{.Name}} NOT NULL,
+    link_id   BIGINT NOT NULL,
+    PRIMARY KEY (domain_id, fold, spelling)
+) {{.Clustered}};
+
+-- Ids whose codes are in use as names, for the counter to step over.
+CREATE TABLE parked_ids (
+    id {{.Key}}
+);
+
+CREATE TABLE campaigns (
+    id         {{.Key}},
+    account_id BIGINT NOT NULL,
+    domain_id  BIGINT NOT NULL,
+    name       {{.Name}} NOT NULL,
+    template   TEXT NOT NULL,
+    prefix     TEXT NOT NULL,
+    created_at BIGINT NOT NULL,
+    expires_at BIGINT NOT NULL DEFAULT 0,
+    extras     TEXT NOT NULL DEFAULT '',
+    blocks     SMALLINT NOT NULL DEFAULT 0,
+    UNIQUE (account_id, name)
+);
+
+-- The links of a campaign, 64 to a row; id is the run's number.
+CREATE TABLE runs (
+    id          {{.Key}},
+    campaign_id BIGINT NOT NULL,
+    edited      BIGINT NOT NULL DEFAULT 0,
+    packed      {{.Blob}} NOT NULL
+);
+
+CREATE TABLE changes (
+    seq        {{.Key}},
+    at         BIGINT NOT NULL,
+    actor      TEXT NOT NULL,
+    account_id BIGINT NOT NULL,
+    action     TEXT NOT NULL,
+    subject    TEXT NOT NULL,
+    detail     TEXT NOT NULL,
+    stale      TEXT NOT NULL
+);
+
+-- What each creation with an idempotency key came to.
+CREATE TABLE receipts (
+    account_id  BIGINT NOT NULL,
+    once_key    {{.Name}} NOT NULL,
+    fingerprint {{.Blob}} NOT NULL,
+    outcomes    TEXT NOT NULL,
+    created_at  BIGINT NOT NULL,
+    PRIMARY KEY (account_id, once_key)
+);
+CREATE INDEX receipts_by_age ON receipts (created_at);
+
+-- Derived from links: the words of each run of ids below search_progress.next_id.
+{{if .Postgres}}
+CREATE TABLE search_words (
+    rowid BIGINT PRIMARY KEY,
+    words TEXT[] NOT NULL
+);
+CREATE INDEX search_words_by_word ON search_words USING gin (words);
+{{else}}
+CREATE VIRTUAL TABLE search_words USING fts5 (
+    words, content = '', contentless_delete = 1, detail = none, tokenize = 'ascii'
+);
+{{end}}
+CREATE TABLE search_progress (
+    next_id BIGINT NOT NULL
+);
+INSERT INTO search_progress VALUES (0);
+
+INSERT INTO installation VALUES ({{.NewCodeKey}}, 1, 0, 0);
+INSERT INTO accounts (id, name, verified, created_at) VALUES (1, 'operator', TRUE, {{.Now}});
+INSERT INTO domains VALUES (1, 0, '', '');

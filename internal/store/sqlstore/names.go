@@ -1,0 +1,123 @@
+package sqlstore
+
+import (
+	"context"
+	"database/sql"
+	"slices"
+	"strings"
+
+	"hop/internal/link"
+)
+
+var nameColumns = []string{"domain_id", "fold", "spelling", "link_id"}
+
+func spelling(l *link.Link) string {
+	if l.Kind == link.Alias {
+		return ""
+	}
+	return l.Code
+}
+
+type foldedName struct {
+	domain int64
+	fold   string
+}
+
+// nameClaims decides which of a batch's names are free.
+type nameClaims struct {
+	tx        *Tx
+	spellings map[foldedName][]string
+	parked    []int64
+}
+
+// namesInUse reads the names that the batch's own could clash with.
+func (tx *Tx) namesInUse(ctx context.Context, b *link.Batch) (*nameClaims, error) {
+	claims := &nameClaims{tx: tx, spellings: map[foldedName][]string{}}
+	folds := map[int64][]string{}
+	for _, item := range b.Items {
+		if item.Err == nil && item.Link.Kind != link.Generated {
+			folds[item.Link.Domain] = append(folds[item.Link.Domain], link.Fold(item.Link.Code))
+		}
+	}
+	for domain, folds := range folds {
+		err := tx.Each(ctx, func(rows *sql.Rows) error {
+			name, spelt := foldedName{domain: domain}, ""
+			err := rows.Scan(&name.fold, &spelt)
+			claims.spellings[name] = append(claims.spellings[name], spelt)
+			return err
+		}, "SELECT fold, spelling FROM names WHERE domain_id = $1 AND "+tx.among("fold", "$2"), domain, tx.list(folds))
+		if err != nil {
+			return nil, err
+		}
+	}
+	return claims, nil
+}
+
+// claim takes the link's name, unless that would change where a path leads.
+func (n *nameClaims) claim(ctx context.Context, l *link.Link) (free bool, err error) {
+	name := foldedName{l.Domain, link.Fold(l.Code)}
+	twins := n.spellings[name]
+	if len(twins) > 0 && (l.Kind == link.Alias || slices.Contains(twins, "") || slices.Contains(twins, l.Code)) {
+		return false, nil
+	}
+	var ahead []int64
+	for _, path := range likelySpellings(l) {
+		_, last := link.SplitCode(path)
+		id, ok := n.tx.store.Codec().Decode(last)
+		if !ok {
+			continue
+		}
+		if err := n.tx.checkCounter(ctx); err != nil {
+			return false, err
+		}
+		if id >= n.tx.state.nextID {
+			ahead = append(ahead, int64(id))
+		} else if taken, err := n.issued(ctx, l.Domain, path, id); taken || err != nil {
+			return false, err
+		}
+	}
+	n.parked = append(n.parked, ahead...)
+	n.spellings[name] = append(twins, spelling(l))
+	return true, nil
+}
+
+// likelySpellings are the ways in which people will type a name. Generated
+// codes are looked up first, so none of these may ever become one.
+func likelySpellings(l *link.Link) []string {
+	if l.Kind != link.Alias {
+		return []string{l.Code}
+	}
+	lower := link.Fold(l.Code)
+	return []string{l.Code, lower, strings.ToUpper(lower), strings.ToUpper(lower[:1]) + lower[1:]}
+}
+
+// issued reports whether an id behind the counter may have gone out as the
+// path. One that nothing holds may belong to a campaign that is still loading,
+// or to a link that a restore lost.
+func (n *nameClaims) issued(ctx context.Context, domain int64, path string, id uint64) (bool, error) {
+	m, err := link.Resolver{Source: n.tx}.ByID(ctx, id)
+	if m.Link == nil {
+		parked, parkErr := n.tx.One(ctx, []any{new(int64)}, "SELECT id FROM parked_ids WHERE id = $1", int64(id))
+		if err == nil {
+			err = parkErr
+		}
+		return !parked, err
+	}
+	prefix, _ := link.SplitCode(path)
+	return m.Link.Kind == link.Generated && m.Link.Domain == domain && m.Prefix() == prefix, nil
+}
+
+// park keeps the counter off the ids that the claimed names spell.
+func (n *nameClaims) park(ctx context.Context) error {
+	if len(n.parked) == 0 {
+		return nil
+	}
+	n.tx.counter.clearUntil = 0
+	slices.Sort(n.parked)
+	ids := "SELECT value FROM json_each($1)"
+	if n.tx.Postgres() {
+		ids = "SELECT unnest($1::bigint[])"
+	}
+	_, err := n.tx.Exec(ctx, "INSERT INTO parked_ids "+ids+" WHERE TRUE ON CONFLICT DO NOTHING", n.tx.list(slices.Compact(n.parked)))
+	return err
+}

@@ -1,0 +1,80 @@
+package sqlstore
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/stdlib"
+
+	"hop/internal/fault"
+)
+
+const postgresReaders = 16
+
+type postgres struct{}
+
+func (s *Store) openPostgres(location string) (writePool *sql.DB, err error) {
+	config, err := pgx.ParseConfig(location)
+	if err != nil {
+		return nil, err
+	}
+	if config.ConnectTimeout == 0 {
+		config.ConnectTimeout = 5 * time.Second
+	}
+	s.pool = stdlib.OpenDB(*config)
+	s.pool.SetMaxOpenConns(postgresReaders)
+	s.pool.SetMaxIdleConns(postgresReaders)
+	s.Conn = Conn{dialect: postgres{}, db: s.pool}
+	return stdlib.OpenDB(*config), nil
+}
+
+// begin sets a timeout so that a node that hangs with the lock held does not
+// stop the others' writes for long.
+func (postgres) begin() string {
+	return "BEGIN; SET LOCAL idle_in_transaction_session_timeout = '5s'"
+}
+
+func (postgres) among(column, parameter string) string { return column + " = ANY(" + parameter + ")" }
+
+func (postgres) list(values any) any { return values }
+
+func (p postgres) insertRows(ctx context.Context, tx *Tx, table string, columns []string, values []any) error {
+	width := len(columns)
+	if len(values) == width {
+		marks := make([]string, width)
+		for i := range marks {
+			marks[i] = "$" + strconv.Itoa(i+1)
+		}
+		_, err := tx.Exec(ctx, fmt.Sprintf("INSERT INTO %s (%s) VALUES (%s)", table, strings.Join(columns, ","), strings.Join(marks, ",")), values...)
+		return err
+	}
+	rows := pgx.CopyFromSlice(len(values)/width, func(i int) ([]any, error) { return values[i*width : (i+1)*width], nil })
+	err := tx.conn.Raw(func(conn any) error {
+		_, err := conn.(*stdlib.Conn).Conn().CopyFrom(ctx, pgx.Identifier{table}, columns, rows)
+		return err
+	})
+	if err != nil {
+		return p.explain(err)
+	}
+	return nil
+}
+
+func (postgres) explain(err error) error {
+	if e, ok := errors.AsType[*pgconn.PgError](err); ok {
+		switch {
+		case e.Code == "53100":
+			return fault.Unavailable.Errorf("the database's disk is full, so nothing was saved").Because(err)
+		// Connection, transaction state, resources, operator intervention, system.
+		case !strings.Contains("08 25 53 57 58", e.Code[:2]):
+			return err
+		}
+	}
+	return fault.Unavailable.Errorf("the database cannot be reached").Because(err)
+}

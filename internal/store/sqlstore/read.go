@@ -1,0 +1,115 @@
+package sqlstore
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"fmt"
+	"reflect"
+
+	"hop/internal/change"
+	"hop/internal/code"
+	"hop/internal/destination"
+	"hop/internal/link"
+)
+
+// linkSelect is for linkScanner.
+const linkSelect = "SELECT id, account_id, domain_id, url, created_at, expires_at, kind, name, extras, blocks, deleted, campaign_id, version FROM links "
+
+// linkScanner reads rows of linkSelect. A campaign's link gets its code
+// without the campaign's prefix.
+func linkScanner(codec *code.Codec) func(*sql.Rows) (*link.Link, error) {
+	return func(rows *sql.Rows) (*link.Link, error) {
+		l := new(link.Link)
+		// database/sql converts to any integer but int64 by way of text.
+		var n struct{ id, created, expires, kind, blocks, version int64 }
+		var extras string
+		err := rows.Scan(&n.id, &l.Account, &l.Domain, &l.URL, &n.created, &n.expires, &n.kind, &l.Code, &extras, &n.blocks, &l.Deleted, &l.Campaign, &n.version)
+		if err != nil {
+			return nil, err
+		}
+		l.ID, l.Kind, l.Blocks, l.Version = uint64(n.id), link.Kind(n.kind), link.Blocks(n.blocks), int32(n.version)
+		l.CreatedAt, l.ExpiresAt = Time(n.created), Time(n.expires)
+		if l.Kind == link.Generated {
+			l.Code = codec.Encode(l.ID)
+		}
+		return l, decodeExtras(extras, &l.Extras)
+	}
+}
+
+func decodeExtras(text string, extras *link.Extras) error {
+	if text == "" {
+		return nil
+	}
+	return json.Unmarshal([]byte(text), extras)
+}
+
+func encodeExtras(extras *link.Extras) (string, error) {
+	if reflect.ValueOf(extras).Elem().IsZero() {
+		return "", nil
+	}
+	text, err := json.Marshal(extras)
+	return string(text), err
+}
+
+// Read implements link.Source.
+func (s *Store) Read(ctx context.Context, key change.Key) (link.Entry, error) {
+	return s.read(ctx, s.Codec(), key)
+}
+
+// Read implements link.Source, and sees the write's own work.
+func (tx *Tx) Read(ctx context.Context, key change.Key) (link.Entry, error) {
+	return tx.read(ctx, tx.store.Codec(), key)
+}
+
+func (c Conn) read(ctx context.Context, codec *code.Codec, key change.Key) (link.Entry, error) {
+	const named = linkSelect + "WHERE id = (SELECT link_id FROM names WHERE domain_id = $1 AND fold = $2 AND spelling = $3)"
+	id := int64(key.ID)
+	var links []*link.Link
+	var err error
+	switch key.Kind {
+	case change.ByRun:
+		return c.readRun(ctx, id)
+	case change.ByCampaign:
+		return c.readCampaign(ctx, id)
+	case change.ByID:
+		links, err = All(ctx, c, linkScanner(codec), linkSelect+"WHERE id = $1", id)
+	case change.ByName:
+		links, err = All(ctx, c, linkScanner(codec), named, id, link.Fold(key.Name), key.Name)
+	case change.ByAlias:
+		links, err = All(ctx, c, linkScanner(codec), named, id, key.Name, "")
+	}
+	if err != nil || len(links) == 0 {
+		return link.Entry{}, err
+	}
+	return link.Entry{Link: links[0]}, nil
+}
+
+func (c Conn) readRun(ctx context.Context, number int64) (link.Entry, error) {
+	var campaign, edited int64
+	var packed []byte
+	found, err := c.One(ctx, []any{&campaign, &edited, &packed}, "SELECT campaign_id, edited, packed FROM runs WHERE id = $1", number)
+	if err != nil || !found {
+		return link.Entry{}, err
+	}
+	return link.Entry{Run: &link.Run{Campaign: campaign, Edited: uint64(edited), Rows: packed}}, nil
+}
+
+func (c Conn) readCampaign(ctx context.Context, id int64) (link.Entry, error) {
+	campaign := &link.Campaign{Shared: link.Link{Campaign: id}}
+	l := &campaign.Shared
+	var created, expires int64
+	var extras string
+	found, err := c.One(ctx, []any{&l.Account, &l.Domain, &l.URL, &l.Code, &created, &expires, &extras, &l.Blocks},
+		"SELECT account_id, domain_id, template, prefix, created_at, expires_at, extras, blocks FROM campaigns WHERE id = $1", id)
+	if err != nil || !found {
+		return link.Entry{}, err
+	}
+	l.CreatedAt, l.ExpiresAt = Time(created), Time(expires)
+	if l.URL != "" {
+		if campaign.Template, err = destination.ParseTemplate(l.URL); err != nil {
+			return link.Entry{}, fmt.Errorf("campaign %d: %w", id, err)
+		}
+	}
+	return link.Entry{Campaign: campaign}, decodeExtras(extras, &l.Extras)
+}

@@ -1,0 +1,96 @@
+package sqlstore
+
+import (
+	"context"
+	"errors"
+	"strconv"
+	"time"
+
+	"hop/internal/change"
+	"hop/internal/link"
+)
+
+// Replace implements link.Store.
+func (s *Store) Replace(ctx context.Context, old, edited *link.Link, c change.Change) error {
+	return s.Write(ctx, func(ctx context.Context, tx *Tx) (err error) {
+		if c.Stale, err = tx.replace(ctx, old, edited); err != nil {
+			return err
+		}
+		tx.Log(c)
+		if old.Campaign != 0 || old.SearchText() == edited.SearchText() {
+			return nil
+		}
+		return tx.reindex(ctx, old.ID)
+	})
+}
+
+func (tx *Tx) replace(ctx context.Context, old, l *link.Link) (stale []change.Span, err error) {
+	extras, err := encodeExtras(&l.Extras)
+	if err != nil {
+		return nil, err
+	}
+	stale = change.Add(stale, change.Key{Kind: change.ByID, ID: l.ID})
+	if l.Kind != link.Generated {
+		stale = change.Add(stale, l.NameKey())
+	}
+	if l.Campaign != 0 && old.Version == 0 {
+		// The link leaves its run for a row of its own.
+		_, err := tx.Exec(ctx, `INSERT INTO links (id, account_id, domain_id, url, url_key, created_at, campaign_id)
+			VALUES ($1, $2, $3, '', 0, $4, $5) ON CONFLICT DO NOTHING`, int64(l.ID), l.Account, l.Domain, Millis(l.CreatedAt), l.Campaign)
+		if err != nil {
+			return nil, err
+		}
+		run := l.ID / link.RunSize
+		if _, err := tx.Exec(ctx, "UPDATE runs SET edited = edited | $1 WHERE id = $2", int64(1)<<(l.ID%link.RunSize), int64(run)); err != nil {
+			return nil, err
+		}
+		stale = change.Add(stale, change.Key{Kind: change.ByRun, ID: run})
+	}
+	n, err := tx.Exec(ctx, `UPDATE links SET url = $1, url_key = $2, expires_at = $3, extras = $4, blocks = $5, deleted = $6, version = version + 1
+		WHERE id = $7 AND version = $8`, l.URL, urlKey(l), Millis(l.ExpiresAt), extras, int64(l.Blocks), l.Deleted, int64(l.ID), int64(old.Version))
+	if err == nil && n == 0 {
+		err = link.ErrStale
+	}
+	l.Version = old.Version + 1
+	return stale, err
+}
+
+// Purge deletes the links that expired before a time, and returns how many.
+// As with any deletion, their codes stay out of use.
+func (s *Store) Purge(ctx context.Context, before time.Time) (purged int, err error) {
+	const page = 200
+	for after := int64(0); ; {
+		expired, err := All(ctx, s.Conn, linkScanner(s.Codec()),
+			linkSelect+"WHERE id > $1 AND expires_at BETWEEN 1 AND $2 AND NOT deleted ORDER BY id LIMIT $3", after, Millis(before), page)
+		if err != nil || len(expired) == 0 {
+			return purged, err
+		}
+		after = int64(expired[len(expired)-1].ID)
+		n := 0
+		if err := s.Write(ctx, func(ctx context.Context, tx *Tx) (err error) { n, err = tx.purge(ctx, expired); return err }); err != nil {
+			return purged, err
+		}
+		purged += n
+	}
+}
+
+func (tx *Tx) purge(ctx context.Context, links []*link.Link) (purged int, err error) {
+	stale, counts := map[int64][]change.Span{}, map[int64]int{}
+	for _, old := range links {
+		erased := *old
+		erased.Erase()
+		keys, err := tx.replace(ctx, old, &erased)
+		if errors.Is(err, link.ErrStale) {
+			continue // its life may just have been extended
+		} else if err != nil {
+			return 0, err
+		}
+		stale[old.Account] = append(stale[old.Account], keys...)
+		counts[old.Account]++
+		purged++
+	}
+	for owner, keys := range stale {
+		tx.Log(change.Change{Actor: "purge", Account: owner, Action: link.Purged, Subject: strconv.Itoa(counts[owner]) + " links", Stale: keys})
+	}
+	return purged, nil
+}

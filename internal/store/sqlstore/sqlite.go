@@ -1,0 +1,96 @@
+package sqlstore
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"runtime"
+	"strings"
+	"sync"
+
+	driver "modernc.org/sqlite"
+	result "modernc.org/sqlite/lib"
+
+	"hop/internal/fault"
+)
+
+type sqlite struct{}
+
+func (s *Store) openSQLite(path string) (writePool *sql.DB, err error) {
+	// SQLite would make the file readable by all, and says little when it cannot.
+	// An existing file is left unopened: closing it would drop SQLite's locks on it.
+	file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL, 0o600)
+	if err == nil {
+		err = file.Close()
+	}
+	if err != nil && !errors.Is(err, os.ErrExist) {
+		return nil, err
+	}
+	open := func(pragmas ...string) (*sql.DB, error) {
+		settings := url.Values{"_pragma": append(pragmas, "busy_timeout(10000)", "temp_store(MEMORY)")}
+		return sql.Open("sqlite", "file:"+url.PathEscape(path)+"?"+settings.Encode())
+	}
+	writePool, err = open("journal_mode(WAL)", "synchronous(FULL)", "cache_size(-32768)",
+		"wal_autocheckpoint(4096)", "journal_size_limit(67108864)")
+	if err != nil {
+		return nil, err
+	}
+	if s.pool, err = open("query_only(1)"); err != nil {
+		return nil, errors.Join(err, writePool.Close())
+	}
+	readers := max(8, 2*runtime.GOMAXPROCS(0))
+	s.pool.SetMaxOpenConns(readers)
+	s.pool.SetMaxIdleConns(readers)
+	s.Conn = Conn{dialect: sqlite{}, db: s.pool, prepared: new(sync.Map)}
+	return writePool, nil
+}
+
+func (sqlite) begin() string { return "BEGIN IMMEDIATE" }
+
+func (sqlite) among(column, parameter string) string {
+	return column + " IN (SELECT value FROM json_each(" + parameter + "))"
+}
+
+func (sqlite) list(values any) any {
+	text, _ := json.Marshal(values)
+	return string(text)
+}
+
+// insertRows uses statements of a few fixed lengths, so that each is prepared once.
+func (sqlite) insertRows(ctx context.Context, tx *Tx, table string, columns []string, values []any) error {
+	row := "(?" + strings.Repeat(",?", len(columns)-1) + ")"
+	for _, rows := range [...]int{128, 8, 1} {
+		n := rows * len(columns)
+		if len(values) < n {
+			continue
+		}
+		// OR FAIL spares SQLite a journal for each statement; the write is undone as a whole.
+		query := fmt.Sprintf("INSERT OR FAIL INTO %s (%s) VALUES %s%s", table, strings.Join(columns, ","), row, strings.Repeat(","+row, rows-1))
+		for ; len(values) >= n; values = values[n:] {
+			if _, err := tx.Exec(ctx, query, values[:n]...); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (sqlite) explain(err error) error {
+	e, ok := errors.AsType[*driver.Error](err)
+	if !ok {
+		return err
+	}
+	switch e.Code() & 0xff {
+	case result.SQLITE_FULL:
+		return fault.Unavailable.Errorf("the server's disk is full, so nothing was saved").Because(err)
+	case result.SQLITE_IOERR, result.SQLITE_READONLY, result.SQLITE_CANTOPEN:
+		return fault.Unavailable.Errorf("the database file cannot be read or written; its disk may be full").Because(err)
+	case result.SQLITE_BUSY:
+		return fault.Unavailable.Errorf("another program has locked the database").Because(err)
+	}
+	return err
+}

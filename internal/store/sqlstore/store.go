@@ -1,0 +1,109 @@
+// Package sqlstore keeps everything in SQLite or PostgreSQL. Statements are
+// written once, with $1 placeholders; a dialect holds what must differ.
+package sqlstore
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+
+	"hop/internal/change"
+)
+
+// Store is an open database. Its Conn reads from a pool; all writes go
+// through Write or WriteApart.
+type Store struct {
+	Conn
+	// Feed carries this process's changes at once, and others' while Follow runs.
+	Feed change.Feed
+
+	pool   *sql.DB
+	writer *writer
+	codes  atomic.Pointer[codes]
+
+	following sync.Mutex
+	applied   position
+
+	rewinds prometheus.Counter
+}
+
+// dialect is what SQLite and PostgreSQL do differently.
+type dialect interface {
+	// begin is the statement that starts a write.
+	begin() string
+	// among tests for membership of a parameter made by list.
+	among(column, parameter string) string
+	list(values any) any
+	insertRows(ctx context.Context, tx *Tx, table string, columns []string, values []any) error
+	// explain gives users the cause of an error that is the database's state, not a bug.
+	explain(err error) error
+}
+
+// IsPostgres reports whether a location is a PostgreSQL URL rather than a path.
+func IsPostgres(location string) bool {
+	return strings.HasPrefix(location, "postgres://") || strings.HasPrefix(location, "postgresql://")
+}
+
+// Open opens a SQLite path or a PostgreSQL URL, and creates or upgrades the
+// schema. It refuses a database that a newer hop has written. Metrics may be nil.
+func Open(ctx context.Context, location string, metrics prometheus.Registerer) (*Store, error) {
+	s := &Store{rewinds: promauto.With(metrics).NewCounter(prometheus.CounterOpts{
+		Name: "hop_counter_rewinds_total", Help: "Times that the id counter was found behind the links it had numbered.",
+	})}
+	open := s.openSQLite
+	if IsPostgres(location) {
+		open = s.openPostgres
+	}
+	writePool, err := open(location)
+	if err != nil {
+		return nil, err
+	}
+	s.writer = newWriter(s, writePool)
+	if err := s.start(ctx); err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	if metrics != nil {
+		metrics.MustRegister(collectors.NewDBStatsCollector(s.pool, "read"))
+	}
+	return s, nil
+}
+
+func (s *Store) start(ctx context.Context) error {
+	if err := s.migrate(ctx); err != nil {
+		return err
+	}
+	now, err := s.readInstallation(ctx, "")
+	if err != nil {
+		return fmt.Errorf("reading the installation: %w", err)
+	}
+	s.applied = now.position
+	return s.adopt(&now)
+}
+
+// Close finishes the write in progress and closes the database.
+func (s *Store) Close() error { return errors.Join(s.pool.Close(), s.writer.close()) }
+
+// Millis is a time as it is stored; the zero time is 0.
+func Millis(t time.Time) int64 {
+	if t.IsZero() {
+		return 0
+	}
+	return t.UnixMilli()
+}
+
+// Time undoes Millis.
+func Time(millis int64) time.Time {
+	if millis == 0 {
+		return time.Time{}
+	}
+	return time.UnixMilli(millis).UTC()
+}

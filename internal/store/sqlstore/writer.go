@@ -1,0 +1,237 @@
+package sqlstore
+
+import (
+	"context"
+	"database/sql"
+	"database/sql/driver"
+	"errors"
+	"fmt"
+	"runtime/debug"
+	"sync"
+	"time"
+
+	"hop/internal/change"
+	"hop/internal/fault"
+)
+
+const (
+	// gatherTime bounds how long finished work waits for other work to join its commit.
+	gatherTime = 10 * time.Millisecond
+	// writeTimeout bounds the wait for a PostgreSQL server that has hung.
+	writeTimeout = 20 * time.Second
+)
+
+// Work is the body of a write. It must run its statements with the context it
+// is given, which belongs to the transaction rather than to any one caller.
+type Work func(ctx context.Context, tx *Tx) error
+
+// Tx is a write in progress.
+type Tx struct {
+	Conn
+	store *Store
+	conn  *sql.Conn
+	// state is nil in a transaction of WriteApart on PostgreSQL.
+	state   *installation
+	counter counter
+	changes []change.Change
+}
+
+// InsertRows adds rows, given as their values one after another, by the
+// fastest means that the database has. A row that exists already is an error.
+func (tx *Tx) InsertRows(ctx context.Context, table string, columns []string, values []any) error {
+	if len(values) == 0 {
+		return nil
+	}
+	return tx.insertRows(ctx, tx, table, columns, values)
+}
+
+// Write runs work in a transaction, alone among all writes of every node, and
+// returns once it is durable. If work fails, all that it did is undone. Work
+// that waits together is committed together, so each should take milliseconds.
+func (s *Store) Write(ctx context.Context, work Work) error {
+	j := &job{work: work, done: make(chan struct{})}
+	select {
+	case s.writer.jobs <- j:
+	case <-s.writer.closing:
+		return fault.Unavailable.Errorf("the server is shutting down")
+	case <-ctx.Done():
+		return fault.Unavailable.Errorf("the database is too busy").Because(ctx.Err())
+	}
+	<-j.done
+	return j.err
+}
+
+// WriteApart is Write for bulk work that takes no ids and logs no changes.
+// On PostgreSQL it runs beside other writes, so it must lock what it relies on.
+func (s *Store) WriteApart(ctx context.Context, work Work) error {
+	if !s.Postgres() {
+		return s.Write(ctx, work)
+	}
+	conn, err := s.writer.pool.Conn(ctx)
+	if err != nil {
+		return s.explain(err)
+	}
+	defer func() { _ = conn.Close() }()
+	tx := &Tx{Conn: Conn{dialect: s.dialect, db: conn}, store: s, conn: conn}
+	if _, err = tx.Exec(ctx, "BEGIN"); err == nil {
+		err = work(ctx, tx)
+	}
+	if err == nil {
+		_, err = tx.Exec(ctx, "COMMIT")
+	}
+	if err != nil {
+		discard(conn)
+	}
+	return err
+}
+
+// discard closes a connection for good, which undoes its transaction whatever state that is in.
+func discard(conn *sql.Conn) { _ = conn.Raw(func(any) error { return driver.ErrBadConn }) }
+
+type job struct {
+	work Work
+	err  error
+	done chan struct{}
+}
+
+// writer owns the one connection on which this process writes.
+type writer struct {
+	store   *Store
+	pool    *sql.DB
+	jobs    chan *job
+	closing chan struct{}
+	running sync.WaitGroup
+
+	conn     *sql.Conn
+	prepared *sync.Map
+}
+
+func newWriter(s *Store, pool *sql.DB) *writer {
+	w := &writer{store: s, pool: pool, jobs: make(chan *job), closing: make(chan struct{})}
+	w.running.Go(func() {
+		for {
+			select {
+			case first := <-w.jobs:
+				w.serve(first)
+			case <-w.closing:
+				w.disconnect()
+				return
+			}
+		}
+	})
+	return w
+}
+
+func (w *writer) close() error {
+	close(w.closing)
+	w.running.Wait()
+	return w.pool.Close()
+}
+
+func (w *writer) disconnect() {
+	if w.prepared != nil {
+		for _, stmt := range w.prepared.Range {
+			_ = stmt.(*sql.Stmt).Close()
+		}
+	}
+	if w.conn != nil {
+		discard(w.conn)
+	}
+	w.conn, w.prepared = nil, nil
+}
+
+// serve runs the first job and those that wait behind it in one transaction.
+func (w *writer) serve(first *job) {
+	ctx, cancel := context.WithTimeout(context.Background(), writeTimeout)
+	defer cancel()
+	wasConnected := w.conn != nil
+	tx, err := w.begin(ctx)
+	if err != nil && wasConnected {
+		// The server may have been restarted since the last write.
+		w.disconnect()
+		tx, err = w.begin(ctx)
+	}
+	batch := []*job{first}
+	for until := time.Now().Add(gatherTime); err == nil; {
+		if err = tx.run(ctx, batch[len(batch)-1]); err != nil || time.Now().After(until) {
+			break
+		}
+		select {
+		case next := <-w.jobs:
+			batch = append(batch, next)
+			continue
+		default:
+		}
+		break
+	}
+	if err == nil {
+		err = tx.commit(ctx)
+	}
+	if err != nil {
+		w.disconnect()
+	}
+	for _, j := range batch {
+		if j.err == nil {
+			j.err = err
+		}
+		close(j.done)
+	}
+}
+
+func (w *writer) begin(ctx context.Context) (*Tx, error) {
+	s := w.store
+	if w.conn == nil {
+		conn, err := w.pool.Conn(ctx)
+		if err != nil {
+			return nil, s.explain(err)
+		}
+		if w.conn = conn; !s.Postgres() {
+			w.prepared = new(sync.Map)
+		}
+	}
+	tx := &Tx{Conn: Conn{dialect: s.dialect, db: w.conn, prepared: w.prepared}, store: s, conn: w.conn}
+	if _, err := tx.Exec(ctx, tx.begin()); err != nil {
+		return nil, err
+	}
+	return tx, tx.lockInstallation(ctx)
+}
+
+// run gives a job its own savepoint. It fails only if the transaction is lost.
+func (tx *Tx) run(ctx context.Context, j *job) error {
+	if _, err := tx.Exec(ctx, "SAVEPOINT job"); err != nil {
+		return err
+	}
+	state, counter, logged := *tx.state, tx.counter, len(tx.changes)
+	if j.err = attempt(ctx, tx, j.work); j.err != nil {
+		*tx.state, tx.counter, tx.changes = state, counter, tx.changes[:logged]
+		if _, err := tx.Exec(ctx, "ROLLBACK TO job"); err != nil {
+			return errors.Join(j.err, err)
+		}
+	}
+	_, err := tx.Exec(ctx, "RELEASE job")
+	return err
+}
+
+// attempt keeps a bug in one write from taking the redirects down with it.
+func attempt(ctx context.Context, tx *Tx, work Work) (err error) {
+	defer func() {
+		if p := recover(); p != nil {
+			err = fmt.Errorf("panic in a write: %v\n%s", p, debug.Stack())
+		}
+	}()
+	return work(ctx, tx)
+}
+
+func (tx *Tx) commit(ctx context.Context) error {
+	if err := tx.saveChanges(ctx); err != nil {
+		return err
+	}
+	if err := tx.saveInstallation(ctx); err != nil {
+		return err
+	}
+	if _, err := tx.Exec(ctx, "COMMIT"); err != nil {
+		return err
+	}
+	tx.store.announce(tx)
+	return nil
+}
