@@ -86,6 +86,9 @@ func (s *Store) advance(from, to position) {
 // Follow publishes other processes' changes until the context ends. After an
 // outage it carries on from where it was.
 func (s *Store) Follow(ctx context.Context) {
+	if s.Postgres() {
+		go s.evictFrozen(ctx)
+	}
 	ticker := time.NewTicker(followInterval)
 	defer ticker.Stop()
 	for failing := false; ; {
@@ -107,8 +110,12 @@ func (s *Store) Follow(ctx context.Context) {
 // CatchUp publishes every change that was committed before it was called.
 func (s *Store) CatchUp(ctx context.Context) error {
 	for {
-		if more, err := s.followPage(ctx); err != nil || !more {
+		began := time.Now()
+		if more, err := s.followPage(ctx); err != nil {
 			return err
+		} else if !more {
+			s.caughtUp.Store(&began)
+			return nil
 		}
 	}
 }
@@ -122,6 +129,9 @@ func (s *Store) followPage(ctx context.Context) (more bool, err error) {
 	now, err := s.readInstallation(ctx, "")
 	if err != nil {
 		return false, err
+	}
+	if now.timeline != now.actualTimeline {
+		return true, s.settle(ctx)
 	}
 	if err := s.adopt(&now); err != nil || now.position == from {
 		return false, err

@@ -45,7 +45,7 @@ func (tx *Tx) Take(ctx context.Context, want uint64, whole bool) (first, count u
 		}
 		if count = min(want, (tx.counter.clearUntil-first)/unit) * unit; count > 0 {
 			tx.state.nextID = first + count
-			return first, count, nil
+			return first, count, tx.MakeRoom(ctx, first, first+count-1)
 		}
 		tx.state.nextID = tx.counter.clearUntil + 1
 	}
@@ -79,7 +79,9 @@ func (tx *Tx) checkCounter(ctx context.Context) error {
 }
 
 // Leap moves the counter on, and has every node forget what it has cached.
+// The log leaps too, so that no lost change outranks a later one.
 func (tx *Tx) Leap(ids uint64) {
 	tx.state.nextID += ids
+	tx.state.seq += LeapSize
 	tx.state.epoch = rand.Int64()
 }

@@ -20,6 +20,10 @@ type installation struct {
 	codeKey string
 	nextID  uint64
 	position
+	room     int64
+	timeline string
+	// actualTimeline is not stored: it is what the server says now.
+	actualTimeline string
 }
 
 // codes is the code key in use and the furthest that the counter was seen to be.
@@ -31,8 +35,12 @@ type codes struct {
 
 func (c Conn) readInstallation(ctx context.Context, lock string) (installation, error) {
 	var in installation
-	found, err := c.One(ctx, []any{&in.codeKey, &in.nextID, &in.seq, &in.epoch},
-		"SELECT code_key, next_id, change_seq, epoch FROM installation"+lock)
+	actual := "timeline"
+	if c.Postgres() {
+		actual = currentTimeline
+	}
+	found, err := c.One(ctx, []any{&in.codeKey, &in.nextID, &in.seq, &in.epoch, &in.room, &in.timeline, &in.actualTimeline},
+		"SELECT code_key, next_id, change_seq, epoch, room, timeline, "+actual+" FROM installation"+lock)
 	if err == nil && !found {
 		err = errors.New("the installation table is empty, so the code key is lost: restore a backup")
 	}
@@ -49,15 +57,18 @@ func (tx *Tx) lockInstallation(ctx context.Context) error {
 		return err
 	}
 	tx.state, tx.counter.found = &state, state
-	return tx.store.adopt(&state)
+	if err := tx.store.adopt(&state); err != nil {
+		return err
+	}
+	return tx.followTimeline(ctx)
 }
 
 func (tx *Tx) saveInstallation(ctx context.Context) error {
 	if *tx.state == tx.counter.found {
 		return nil
 	}
-	_, err := tx.Exec(ctx, "UPDATE installation SET code_key = $1, next_id = $2, change_seq = $3, epoch = $4",
-		[]byte(tx.state.codeKey), int64(tx.state.nextID), tx.state.seq, tx.state.epoch)
+	_, err := tx.Exec(ctx, "UPDATE installation SET code_key = $1, next_id = $2, change_seq = $3, epoch = $4, room = $5, timeline = $6",
+		[]byte(tx.state.codeKey), int64(tx.state.nextID), tx.state.seq, tx.state.epoch, tx.state.room, tx.state.timeline)
 	return err
 }
 

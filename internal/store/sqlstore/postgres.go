@@ -1,6 +1,7 @@
 package sqlstore
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -16,29 +17,53 @@ import (
 	"hop/internal/fault"
 )
 
-const postgresReaders = 16
+// Connections that a node keeps.
+const (
+	postgresReaders     = 16
+	postgresIdleWriters = 8
+)
 
 type postgres struct{}
 
 func (s *Store) openPostgres(location string) (writePool *sql.DB, err error) {
+	config, err := postgresConfig(location)
+	if err != nil {
+		return nil, err
+	}
+	// Of the hosts that the URL lists, only the primary will do: a standby
+	// would answer "absent" for a link that it has yet to receive.
+	config.ValidateConnect = pgconn.ValidateConnectTargetSessionAttrsReadWrite
+	s.pool = postgresReadPool(config)
+	s.Conn = Conn{dialect: postgres{}, db: s.pool}
+	writePool = stdlib.OpenDB(*config)
+	writePool.SetMaxIdleConns(postgresIdleWriters)
+	return writePool, nil
+}
+
+func postgresConfig(location string) (*pgx.ConnConfig, error) {
 	config, err := pgx.ParseConfig(location)
 	if err != nil {
 		return nil, err
 	}
 	if config.ConnectTimeout == 0 {
-		config.ConnectTimeout = 5 * time.Second
+		// Short of followTimeout, to leave time for the next host when one hangs.
+		config.ConnectTimeout = 2 * time.Second
 	}
-	s.pool = stdlib.OpenDB(*config)
-	s.pool.SetMaxOpenConns(postgresReaders)
-	s.pool.SetMaxIdleConns(postgresReaders)
-	s.Conn = Conn{dialect: postgres{}, db: s.pool}
-	return stdlib.OpenDB(*config), nil
+	config.RuntimeParams["application_name"] = cmp.Or(config.RuntimeParams["application_name"], "hop")
+	return config, nil
+}
+
+func postgresReadPool(config *pgx.ConnConfig) *sql.DB {
+	pool := stdlib.OpenDB(*config)
+	pool.SetMaxOpenConns(postgresReaders)
+	pool.SetMaxIdleConns(postgresReaders)
+	return pool
 }
 
 // begin sets a timeout so that a node that hangs with the lock held does not
 // stop the others' writes for long.
 func (postgres) begin() string {
-	return "BEGIN; SET LOCAL idle_in_transaction_session_timeout = '5s'"
+	return "BEGIN; SET LOCAL idle_in_transaction_session_timeout = '" + silence + "'"
 }
 
 func (postgres) among(column, parameter string) string { return column + " = ANY(" + parameter + ")" }

@@ -32,6 +32,7 @@ type Store struct {
 
 	following sync.Mutex
 	applied   position
+	caughtUp  atomic.Pointer[time.Time]
 
 	rewinds prometheus.Counter
 }
@@ -72,7 +73,9 @@ func Open(ctx context.Context, location string, metrics prometheus.Registerer) (
 		return nil, errors.Join(err, s.Close())
 	}
 	if metrics != nil {
-		metrics.MustRegister(collectors.NewDBStatsCollector(s.pool, "read"))
+		metrics.MustRegister(collectors.NewDBStatsCollector(s.pool, "read"), prometheus.NewGaugeFunc(prometheus.GaugeOpts{
+			Name: "hop_changes_behind_seconds", Help: "Time since this node last caught up with the change log.",
+		}, func() float64 { return s.Behind().Seconds() }))
 	}
 	return s, nil
 }
@@ -81,6 +84,12 @@ func (s *Store) start(ctx context.Context) error {
 	if err := s.migrate(ctx); err != nil {
 		return err
 	}
+	if s.Postgres() {
+		if err := s.settle(ctx); err != nil {
+			return fmt.Errorf("taking the database into use: %w", err)
+		}
+	}
+	s.caughtUp.Store(new(time.Now()))
 	now, err := s.readInstallation(ctx, "")
 	if err != nil {
 		return fmt.Errorf("reading the installation: %w", err)

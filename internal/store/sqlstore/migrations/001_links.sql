@@ -6,7 +6,10 @@ CREATE TABLE installation (
     next_id    BIGINT NOT NULL,
     change_seq BIGINT NOT NULL,
     -- Changes whenever the store may have gone back in time.
-    epoch      BIGINT NOT NULL
+    epoch      BIGINT NOT NULL,
+    -- PostgreSQL: the history that was last written to, and a partition known to exist.
+    timeline   TEXT NOT NULL DEFAULT '',
+    room       BIGINT NOT NULL DEFAULT -1
 );
 
 CREATE TABLE accounts (
@@ -51,7 +54,7 @@ CREATE TABLE links (
     deleted     BOOLEAN NOT NULL DEFAULT FALSE,
     campaign_id BIGINT NOT NULL DEFAULT 0,
     version     INTEGER NOT NULL DEFAULT 0
-);
+){{if .Postgres}} PARTITION BY RANGE (id){{end}};
 CREATE INDEX links_by_url ON links (url_key);
 -- The operator lists everyone's links, so its own need no entries here.
 CREATE INDEX links_by_account ON links (account_id, id) WHERE account_id <> 1;
@@ -90,7 +93,7 @@ CREATE TABLE runs (
     campaign_id BIGINT NOT NULL,
     edited      BIGINT NOT NULL DEFAULT 0,
     packed      {{.Blob}} NOT NULL
-);
+){{if .Postgres}} PARTITION BY RANGE (id){{end}};
 
 CREATE TABLE changes (
     seq        {{.Key}},
@@ -131,6 +134,6 @@ CREATE TABLE search_progress (
 );
 INSERT INTO search_progress VALUES (0);
 
-INSERT INTO installation VALUES ({{.NewCodeKey}}, 1, 0, 0);
+INSERT INTO installation (code_key, next_id, change_seq, epoch) VALUES ({{.NewCodeKey}}, 1, 0, 0);
 INSERT INTO accounts (id, name, verified, created_at) VALUES (1, 'operator', TRUE, {{.Now}});
 INSERT INTO domains VALUES (1, 0, '', '');

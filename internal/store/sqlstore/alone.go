@@ -1,0 +1,115 @@
+package sqlstore
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"log/slog"
+	"time"
+)
+
+const (
+	// claimInterval is how often a node asks for a job, and confirms one it has.
+	claimInterval = 500 * time.Millisecond
+	// A node gives a job up after claimTimeout without an answer. PostgreSQL
+	// waits longer before it takes the job from a silent node.
+	claimTimeout = 3 * time.Second
+	silence      = "5s"
+)
+
+// Alone runs job on one node at a time, until ctx ends. The job must run until
+// its own context ends, as it does when this node loses touch with the
+// database. A node that is frozen finds that out only on waking, so a job must
+// still keep its writes safe against a successor's.
+func (s *Store) Alone(ctx context.Context, name string, job func(context.Context)) {
+	if !s.Postgres() {
+		job(ctx)
+		return
+	}
+	for ctx.Err() == nil {
+		if conn := s.claim(ctx, name); conn != nil {
+			slog.Info("running a background job", "job", name)
+			if err := hold(ctx, conn, job); err != nil && ctx.Err() == nil {
+				slog.Warn("gave up a background job", "job", name, "error", err)
+			}
+		}
+		pause(ctx, claimInterval)
+	}
+}
+
+// claim returns a session that holds the job's lock, or nil. Its errors are
+// those of an outage, which Follow reports.
+func (s *Store) claim(ctx context.Context, name string) *sql.Conn {
+	ctx, cancel := context.WithTimeout(ctx, claimTimeout)
+	defer cancel()
+	conn, err := s.writer.pool.Conn(ctx)
+	if err != nil {
+		return nil
+	}
+	// The table's oid keeps installations in different schemas apart.
+	err = conn.QueryRowContext(ctx, `SELECT set_config('idle_session_timeout', $2, false)
+		WHERE pg_try_advisory_lock('installation'::regclass::oid::int, hashtext($1))`, name, silence).Scan(new(string))
+	if err == nil {
+		return conn
+	}
+	if !errors.Is(err, sql.ErrNoRows) {
+		discard(conn)
+	}
+	_ = conn.Close()
+	return nil
+}
+
+// hold runs job for as long as the session answers, and then ends the session.
+func hold(ctx context.Context, conn *sql.Conn, job func(context.Context)) error {
+	defer discard(conn)
+	jobCtx, stop := context.WithCancel(ctx)
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		job(jobCtx)
+	}()
+	defer func() {
+		stop()
+		<-done
+	}()
+	for {
+		select {
+		case <-done:
+			return nil
+		case <-time.After(claimInterval):
+		}
+		// Not ctx: the lock must outlast a job that is winding up.
+		ping, cancel := context.WithTimeout(context.Background(), claimTimeout)
+		err := conn.PingContext(ping)
+		if cancel(); err != nil {
+			return err
+		}
+	}
+}
+
+// evictFrozen ends the sessions of nodes that went silent holding a lock that
+// another session wants. No timeout of PostgreSQL's covers one that stopped in
+// the middle of a COPY, and it would hold up every node's writes.
+func (s *Store) evictFrozen(ctx context.Context) {
+	for pause(ctx, 2*time.Second) {
+		brief, cancel := context.WithTimeout(ctx, claimTimeout)
+		evicted, _ := s.Exec(brief, `SELECT pg_terminate_backend(pid) FROM pg_stat_activity
+			WHERE usename = session_user AND application_name = current_setting('application_name')
+			AND wait_event_type = 'Client' AND state_change < now() - $1::text::interval
+			AND pid IN (SELECT unnest(pg_blocking_pids(pid)) FROM pg_stat_activity
+				WHERE wait_event_type = 'Lock' AND datname = current_database())`, silence)
+		if cancel(); evicted > 0 {
+			slog.Warn("ended the session of a node that stopped answering with a lock held")
+		}
+	}
+}
+
+// pause waits, and reports whether the context is still live.
+func pause(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(d):
+		return true
+	}
+}
