@@ -68,7 +68,8 @@ func TestDescribeAgainAllocatesNothing(t *testing.T) {
 	}
 }
 
-// The general rules were written without sight of the next two lists. Keep it so.
+// The general rules were written without sight of this list of robots, or of the
+// even lines of the list of browsers. Keep it so.
 
 func TestCatchesListedRobots(t *testing.T) {
 	data, err := os.ReadFile(shared(t, "crawler-user-agents/crawler-user-agents.json"))
@@ -86,7 +87,7 @@ func TestCatchesListedRobots(t *testing.T) {
 	wantShare(t, texts, true, 0.95)
 }
 
-var everyBrowser = flag.Bool("every-browser", false, "try the whole list of browsers, not one in eight")
+var everyBrowser = flag.Bool("every-browser", false, "try all the even lines of the list of browsers, not a quarter of them")
 
 func TestKeepsListedBrowsers(t *testing.T) {
 	dir, err := exec.CommandContext(t.Context(), "go", "list", "-m", "-f", "{{.Dir}}", "github.com/x-way/crawlerdetect").Output()
@@ -99,7 +100,9 @@ func TestKeepsListedBrowsers(t *testing.T) {
 	}
 	var texts []string
 	for i, text := range strings.Split(strings.TrimSpace(string(data)), "\n") {
-		if *everyBrowser || i%8 == 0 {
+		// The list also has the HTTP libraries of Android and iOS, which are no browsers: previews use them.
+		library := strings.HasPrefix(text, "Dalvik/") || strings.Contains(text, " CFNetwork/")
+		if !library && (i%8 == 0 || *everyBrowser && i%2 == 0) {
 			texts = append(texts, text)
 		}
 	}

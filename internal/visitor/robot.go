@@ -23,7 +23,7 @@ func isRobot(text string, agent Agent, inApp bool) bool {
 // robotWords are how robots describe themselves, or say where to complain.
 var robotWords = []string{
 	"crawl", "spider", "scrape", "scan", "fetch", "preview", "headless", "phantom", "monitor", "check", "validat",
-	"synthetic", "render", "screenshot", "thumbnail", "archiv", "index", "probe", "uptime", "lighthouse", "proxy",
+	"synthetic", "render", "screenshot", "thumbnail", "archiv", "index", "probe", "uptime", "lighthouse",
 	"http:", "https:", "www.", "externalhit", "googlemessages", "google-", "-google", "like gecko;", "like gecko,",
 }
 
@@ -43,12 +43,17 @@ func startsWithLetter(text string) bool {
 	return text != "" && text[0] >= 'a' && text[0] <= 'z'
 }
 
+// oldBrowsers mark those, on feature phones above all, that do not take today's common form.
+var oldBrowsers = []string{
+	"opera", "ucweb", "browser/", "midp", "mmp/", "netfront", "obigo", "blackberry", "symbian", "msie ", "trident/", "konqueror",
+}
+
 func shapedLikeBrowser(text string) bool {
-	if containsAny(text, []string{"opera", "ucweb", "ucbrowser", "midp", "msie ", "konqueror"}) {
+	if containsAny(text, oldBrowsers) {
 		return true
 	}
 	return strings.Contains(text, "mozilla/") && !strings.Contains(text, "compatible") &&
-		containsAny(text, []string{"applewebkit", "gecko"})
+		containsAny(text, []string{"applewebkit", "gecko", "firefox/"})
 }
 
 // products are the names that phones' browsers put outside their brackets, besides those ending in "browser".
