@@ -18,13 +18,14 @@ type Match struct {
 	Campaign *Campaign
 	// Path is the part of the path that matched.
 	Path string
+	run  *Run
 	row  Packed
 }
 
 // AppendURL appends the destination.
 func (m *Match) AppendURL(dst []byte) []byte {
 	if m.shared() {
-		return m.Campaign.AppendURL(dst, m.row)
+		return m.Campaign.AppendURL(dst, m.run, m.row)
 	}
 	return append(dst, m.Link.URL...)
 }
@@ -144,7 +145,7 @@ func (r Resolver) ByID(ctx context.Context, id uint64) (Match, error) {
 		if e, err = r.Source.Read(ctx, change.Key{Kind: change.ByCampaign, ID: uint64(run.Campaign)}); e.Campaign == nil {
 			return Match{}, err
 		}
-		m.Campaign = e.Campaign
+		m.Campaign, m.run = e.Campaign, run
 		if run.Edited&(1<<(id%RunSize)) == 0 {
 			m.Link = &m.Campaign.Shared
 			return m, nil

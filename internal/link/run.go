@@ -16,6 +16,9 @@ type Campaign struct {
 	Shared Link
 	// Template is nil if each row brings its own destination.
 	Template *destination.Template
+	Name     string
+	// RefAt is the place of the reference among the values of a template's row.
+	RefAt int
 }
 
 // Run holds up to RunSize consecutive links of one campaign. They are stored
@@ -56,14 +59,72 @@ func (p Packed) At(i int) (item Packed, ok bool) {
 	return item, ok
 }
 
-// AppendURL appends the destination of the campaign's link with that row.
-func (c *Campaign) AppendURL(dst []byte, row Packed) []byte {
-	value := func(i int) []byte {
-		v, _ := row.At(i)
-		return v
+// A row whose first value starts with ownURL, as no cell can, does not use the
+// campaign's template. The rest of that value is the number of bytes that its
+// destination shares with the start of the run's first, the number it shares
+// with the end, and what lies between. Its second value is its reference.
+const ownURL = 0
+
+// AppendOwnURL appends the first value of a row that brings its own
+// destination. first is that of the run's first row, or empty for that row.
+// One file's URLs mostly differ in a few bytes, so this is as small as a template's row.
+func (p Packed) AppendOwnURL(url, first string) Packed {
+	head, tail := 0, 0
+	most := min(len(url), len(first))
+	for head+16 <= most && url[head:head+16] == first[head:head+16] {
+		head += 16
 	}
-	if c.Template == nil {
-		return append(dst, value(0)...)
+	for head < most && url[head] == first[head] {
+		head++
 	}
-	return c.Template.Append(dst, value)
+	for head+tail < most && url[len(url)-1-tail] == first[len(first)-1-tail] {
+		tail++
+	}
+	var room [1 + 2*binary.MaxVarintLen32]byte
+	mark := binary.AppendUvarint(binary.AppendUvarint(append(room[:0], ownURL), uint64(head)), uint64(tail))
+	middle := url[head : len(url)-tail]
+	return append(append(binary.AppendUvarint(p, uint64(len(mark)+len(middle))), mark...), middle...)
+}
+
+// cutOwnURL undoes AppendOwnURL; ok is false if the row is not of that kind.
+func cutOwnURL(row Packed) (head, tail int, middle []byte, ok bool) {
+	value, _, _ := row.Cut()
+	if len(value) == 0 || value[0] != ownURL {
+		return 0, 0, value, false
+	}
+	h, n := binary.Uvarint(value[1:])
+	t, m := binary.Uvarint(value[1+n:])
+	return int(h), int(t), value[1+n+m:], true
+}
+
+// AppendURL appends the destination of the campaign's link with that row of the run.
+func (c *Campaign) AppendURL(dst []byte, run *Run, row Packed) []byte {
+	head, tail, middle, own := cutOwnURL(row)
+	if !own && c.Template != nil {
+		return c.Template.Append(dst, func(i int) []byte {
+			v, _ := row.At(i)
+			return v
+		})
+	}
+	firstRow, _, _ := run.Rows.Cut()
+	_, _, first, _ := cutOwnURL(firstRow)
+	return append(append(append(dst, first[:head]...), middle...), first[len(first)-tail:]...)
+}
+
+// Ref returns the sender's own reference for the link with that row, if it has one.
+func (c *Campaign) Ref(row Packed) []byte {
+	at := c.RefAt
+	if _, _, _, own := cutOwnURL(row); own || c.Template == nil {
+		at = 1
+	}
+	ref, _ := row.At(at)
+	return ref
+}
+
+// Ref returns the sender's own reference for a campaign's link, if it has one.
+func (m *Match) Ref() string {
+	if m.Campaign == nil {
+		return ""
+	}
+	return string(m.Campaign.Ref(m.row))
 }

@@ -4,12 +4,10 @@ import (
 	"context"
 	"database/sql"
 	"encoding/json"
-	"fmt"
 	"reflect"
 
 	"hop/internal/change"
 	"hop/internal/code"
-	"hop/internal/destination"
 	"hop/internal/link"
 )
 
@@ -96,20 +94,9 @@ func (c Conn) readRun(ctx context.Context, number int64) (link.Entry, error) {
 }
 
 func (c Conn) readCampaign(ctx context.Context, id int64) (link.Entry, error) {
-	campaign := &link.Campaign{Shared: link.Link{Campaign: id}}
-	l := &campaign.Shared
-	var created, expires int64
-	var extras string
-	found, err := c.One(ctx, []any{&l.Account, &l.Domain, &l.URL, &l.Code, &created, &expires, &extras, &l.Blocks},
-		"SELECT account_id, domain_id, template, prefix, created_at, expires_at, extras, blocks FROM campaigns WHERE id = $1", id)
-	if err != nil || !found {
+	found, err := c.oneCampaign(ctx, "WHERE id = $1", id)
+	if found == nil {
 		return link.Entry{}, err
 	}
-	l.CreatedAt, l.ExpiresAt = Time(created), Time(expires)
-	if l.URL != "" {
-		if campaign.Template, err = destination.ParseTemplate(l.URL); err != nil {
-			return link.Entry{}, fmt.Errorf("campaign %d: %w", id, err)
-		}
-	}
-	return link.Entry{Campaign: campaign}, decodeExtras(extras, &l.Extras)
+	return link.Entry{Campaign: &found.Campaign}, nil
 }

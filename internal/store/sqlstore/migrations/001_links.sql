@@ -84,6 +84,11 @@ CREATE TABLE campaigns (
     expires_at BIGINT NOT NULL DEFAULT 0,
     extras     TEXT NOT NULL DEFAULT '',
     blocks     SMALLINT NOT NULL DEFAULT 0,
+    purged     BOOLEAN NOT NULL DEFAULT FALSE,
+    ref_column TEXT NOT NULL DEFAULT '',
+    ref_at     INTEGER NOT NULL DEFAULT 0,
+    links      BIGINT NOT NULL DEFAULT 0,
+    warm_until BIGINT NOT NULL DEFAULT 0,
     UNIQUE (account_id, name)
 );
 

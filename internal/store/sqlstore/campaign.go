@@ -1,0 +1,100 @@
+package sqlstore
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"time"
+
+	"hop/internal/campaign"
+	"hop/internal/change"
+	"hop/internal/destination"
+	"hop/internal/fault"
+)
+
+// campaignSelect is for scanCampaign.
+const campaignSelect = `SELECT id, account_id, domain_id, name, template, prefix, created_at, expires_at, extras, blocks,
+	purged, ref_column, ref_at, links, warm_until FROM campaigns `
+
+func scanCampaign(rows *sql.Rows) (*campaign.Campaign, error) {
+	c := new(campaign.Campaign)
+	l := &c.Shared
+	var created, expires, warm int64
+	var extras string
+	err := rows.Scan(&l.Campaign, &l.Account, &l.Domain, &c.Name, &l.URL, &l.Code, &created, &expires, &extras, &l.Blocks,
+		&l.Deleted, &c.RefColumn, &c.RefAt, &c.Links, &warm)
+	if err != nil {
+		return nil, err
+	}
+	l.CreatedAt, l.ExpiresAt, c.WarmUntil = Time(created), Time(expires), Time(warm)
+	if l.URL != "" {
+		if c.Template, err = destination.ParseTemplate(l.URL); err != nil {
+			return nil, fmt.Errorf("campaign %d: %w", c.ID(), err)
+		}
+	}
+	return c, decodeExtras(extras, &l.Extras)
+}
+
+func (c Conn) oneCampaign(ctx context.Context, where string, args ...any) (*campaign.Campaign, error) {
+	found, err := All(ctx, c, scanCampaign, campaignSelect+where, args...)
+	if err != nil || len(found) == 0 {
+		return nil, err
+	}
+	return found[0], nil
+}
+
+// Campaign implements campaign.Store.
+func (c Conn) Campaign(ctx context.Context, account int64, name string) (*campaign.Campaign, error) {
+	return c.oneCampaign(ctx, "WHERE account_id = $1 AND name = $2", account, name)
+}
+
+// Campaigns implements campaign.Store.
+func (s *Store) Campaigns(ctx context.Context, account, before int64, limit int) ([]*campaign.Campaign, error) {
+	if account == 0 {
+		return All(ctx, s.Conn, scanCampaign, campaignSelect+"WHERE id < $1 ORDER BY id DESC LIMIT $2", before, limit)
+	}
+	return All(ctx, s.Conn, scanCampaign, campaignSelect+"WHERE account_id = $1 AND id < $2 ORDER BY id DESC LIMIT $3", account, before, limit)
+}
+
+// WarmCampaigns implements campaign.Store.
+func (s *Store) WarmCampaigns(ctx context.Context) ([]*campaign.Campaign, error) {
+	return All(ctx, s.Conn, scanCampaign,
+		campaignSelect+"WHERE warm_until > $1 AND (expires_at = 0 OR expires_at > $1) ORDER BY warm_until DESC", Millis(time.Now()))
+}
+
+// UpdateCampaign implements campaign.Store.
+func (s *Store) UpdateCampaign(ctx context.Context, id int64, actor string, mutate campaign.Mutation) (c *campaign.Campaign, err error) {
+	err = s.Write(ctx, func(ctx context.Context, tx *Tx) (err error) {
+		if c, err = tx.oneCampaign(ctx, "WHERE id = $1", id); err != nil {
+			return err
+		} else if c == nil {
+			return fault.NotFound.Errorf("there is no such campaign")
+		}
+		action, detail, err := mutate(c)
+		if err != nil || action == "" {
+			return err
+		}
+		return tx.saveCampaign(ctx, c, change.Change{Actor: actor, Action: action, Detail: detail})
+	})
+	return c, err
+}
+
+// saveCampaign writes a campaign, new or not, and logs the change.
+func (tx *Tx) saveCampaign(ctx context.Context, c *campaign.Campaign, entry change.Change) error {
+	l := &c.Shared
+	extras, err := encodeExtras(&l.Extras)
+	if err != nil {
+		return err
+	}
+	entry.Account, entry.Subject = l.Account, c.Name
+	entry.Stale = change.Add(entry.Stale, change.Key{Kind: change.ByCampaign, ID: uint64(c.ID())})
+	tx.Log(entry)
+	_, err = tx.Exec(ctx, `INSERT INTO campaigns (id, account_id, domain_id, name, template, prefix, created_at, expires_at, extras, blocks,
+			purged, ref_column, ref_at, links, warm_until)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15)
+		ON CONFLICT (id) DO UPDATE SET expires_at = excluded.expires_at, extras = excluded.extras, blocks = excluded.blocks,
+			purged = excluded.purged, links = excluded.links, warm_until = excluded.warm_until`,
+		c.ID(), l.Account, l.Domain, c.Name, l.URL, l.Code, Millis(l.CreatedAt), Millis(l.ExpiresAt), extras, int64(l.Blocks),
+		l.Deleted, c.RefColumn, c.RefAt, c.Links, Millis(c.WarmUntil))
+	return err
+}
