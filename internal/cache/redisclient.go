@@ -101,9 +101,9 @@ func (r *RedisClient) Do(ctx context.Context, key string, call func(context.Cont
 // part numbers the breaker of a key: always 0 for a single server.
 func (r *RedisClient) part(key string) int {
 	connected := r.client.Load()
-	if connected == nil {
+	if connected == nil || (*connected).Mode() != rueidis.ClientModeCluster {
 		return 0
 	}
 	command := (*connected).B().Exists().Key(key).Build()
-	return int(command.Slot()) % hashSlots / slotsPerPart
+	return int(command.Slot()) / slotsPerPart
 }

@@ -1,0 +1,109 @@
+package cache
+
+import (
+	"encoding/binary"
+	"encoding/json"
+	"time"
+
+	"hop/internal/change"
+	"hop/internal/destination"
+	"hop/internal/link"
+)
+
+// entryFormat starts each name in Redis. Change it with the encoding, so that
+// nodes of two versions do not read each other's entries.
+const entryFormat = "hop1:"
+
+// encodeEntry writes a packed list: the sequence number, and unless the entry
+// is an absence, its numbers and its texts.
+func encodeEntry(e link.Entry, seq int64) (string, error) {
+	p := make(link.Packed, 0, 256).Append(packNumbers(seq))
+	l := e.Link
+	switch {
+	case e.Run != nil:
+		return string(p.Append(packNumbers(e.Run.Campaign, int64(e.Run.Edited))).Append(e.Run.Rows)), nil
+	case e.Campaign != nil:
+		l = &e.Campaign.Shared
+	case l == nil:
+		return string(p), nil
+	}
+	var deleted int64
+	if l.Deleted {
+		deleted = 1
+	}
+	p = p.Append(packNumbers(int64(l.ID), l.Account, l.Domain, l.Campaign, int64(l.Kind), int64(l.Blocks), deleted,
+		int64(l.Version), packTime(l.CreatedAt), packTime(l.ExpiresAt)))
+	extras, err := json.Marshal(&l.Extras)
+	return string(p.Append([]byte(l.URL)).Append([]byte(l.Code)).Append(extras)), err
+}
+
+// decodeEntry undoes encodeEntry. The entry may share memory with value.
+func decodeEntry(kind change.KeyKind, value link.Packed) (e link.Entry, seq int64, ok bool) {
+	var head [1]int64
+	if value, ok = cutNumbers(value, head[:]); !ok || len(value) == 0 {
+		return e, head[0], ok
+	}
+	if kind == change.ByRun {
+		var n [2]int64
+		value, _ = cutNumbers(value, n[:])
+		rows, _, ok := value.Cut()
+		return link.Entry{Run: &link.Run{Campaign: n[0], Edited: uint64(n[1]), Rows: rows}}, head[0], ok
+	}
+	l, ok := decodeLink(value)
+	if !ok || kind != change.ByCampaign {
+		return link.Entry{Link: l}, head[0], ok
+	}
+	var err error
+	if e.Campaign = (&link.Campaign{Shared: *l}); l.URL != "" {
+		e.Campaign.Template, err = destination.ParseTemplate(l.URL)
+	}
+	return e, head[0], err == nil
+}
+
+func decodeLink(value link.Packed) (*link.Link, bool) {
+	var n [10]int64
+	value, _ = cutNumbers(value, n[:])
+	url, value, _ := value.Cut()
+	code, value, _ := value.Cut()
+	extras, _, ok := value.Cut()
+	l := &link.Link{
+		ID: uint64(n[0]), Account: n[1], Domain: n[2], Campaign: n[3], Kind: link.Kind(n[4]), Blocks: link.Blocks(n[5]), Deleted: n[6] != 0,
+		Version: int32(n[7]), CreatedAt: unpackTime(n[8]), ExpiresAt: unpackTime(n[9]), URL: string(url), Code: string(code),
+	}
+	return l, ok && (string(extras) == "{}" || json.Unmarshal(extras, &l.Extras) == nil)
+}
+
+func packNumbers(numbers ...int64) []byte {
+	packed := make([]byte, 0, 64)
+	for _, n := range numbers {
+		packed = binary.AppendVarint(packed, n)
+	}
+	return packed
+}
+
+// cutNumbers reads the list's first item. On failure the rest is empty.
+func cutNumbers(list link.Packed, into []int64) (rest link.Packed, ok bool) {
+	packed, rest, _ := list.Cut()
+	for i := range into {
+		var size int
+		if into[i], size = binary.Varint(packed); size <= 0 {
+			return nil, false
+		}
+		packed = packed[size:]
+	}
+	return rest, true
+}
+
+func packTime(t time.Time) int64 {
+	if t.IsZero() {
+		return 0
+	}
+	return t.UnixMilli()
+}
+
+func unpackTime(millis int64) time.Time {
+	if millis == 0 {
+		return time.Time{}
+	}
+	return time.UnixMilli(millis).UTC()
+}

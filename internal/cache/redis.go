@@ -1,0 +1,238 @@
+package cache
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/redis/rueidis"
+	"golang.org/x/time/rate"
+
+	"hop/internal/change"
+	"hop/internal/link"
+)
+
+const (
+	// redisLifetime is how long Redis keeps an entry, unless its link expires first.
+	redisLifetime = 48 * time.Hour
+	// pipelineSize is the most commands that are sent together.
+	pipelineSize = 256
+	// backlog is how many background writes may wait. Any more are dropped.
+	backlog = 8192
+)
+
+// dated is an entry, and a mark at which it was true.
+type dated struct {
+	at    change.Mark
+	key   change.Key
+	entry link.Entry
+}
+
+// redisTier keeps dated entries in Redis. A nil one keeps nothing.
+type redisTier struct {
+	client    *RedisClient
+	campaigns link.Source // for the expiry of their runs
+	fills     chan dated
+	deletions chan string
+	refusals  rate.Sometimes
+}
+
+// command is a SET, or a DEL if it has no value.
+type command struct {
+	name, value string
+	until       time.Time
+}
+
+func newRedisTier(ctx context.Context, client *RedisClient, campaigns link.Source) *redisTier {
+	r := &redisTier{
+		client: client, campaigns: campaigns, refusals: rate.Sometimes{Interval: time.Minute},
+		fills: make(chan dated, backlog), deletions: make(chan string, backlog),
+	}
+	go inBatches(ctx, r.fills, func(copies []dated) { r.put(ctx, copies) })
+	go inBatches(ctx, r.deletions, func(names []string) {
+		commands := make([]command, len(names))
+		for i, name := range names {
+			commands[i].name = name
+		}
+		r.send(ctx, commands)
+	})
+	return r
+}
+
+func inBatches[T any](ctx context.Context, queue <-chan T, handle func([]T)) {
+	for batch := []T(nil); ; batch = batch[:0] {
+		select {
+		case <-ctx.Done():
+			return
+		case first := <-queue:
+			batch = append(batch, first)
+		}
+		time.Sleep(5 * time.Millisecond) // for others to share the round trip
+		for range len(queue) {
+			batch = append(batch, <-queue)
+		}
+		handle(batch)
+	}
+}
+
+func offer[T any](queue chan<- T, v T) {
+	select {
+	case queue <- v:
+	default:
+	}
+}
+
+// redisName has the epoch in it, so a store that went back in time, or another
+// installation on the same Redis, starts with an empty cache.
+func redisName(at change.Mark, key change.Key) string {
+	name := append(make([]byte, 0, 64), entryFormat...)
+	name = strconv.AppendUint(name, at.Epoch, 36)
+	name = append(name, ':', '0'+byte(key.Kind), ':')
+	name = strconv.AppendUint(name, key.ID, 36)
+	if key.Name != "" {
+		name = append(append(name, ':'), key.Name...)
+	}
+	return string(name)
+}
+
+// get returns the zero Mark for whatever it cannot find or make sense of.
+func (r *redisTier) get(ctx context.Context, now change.Mark, key change.Key) (link.Entry, change.Mark) {
+	if r == nil {
+		return link.Entry{}, change.Mark{}
+	}
+	var value []byte
+	name := redisName(now, key)
+	_ = r.client.Do(ctx, name, func(ctx context.Context, c rueidis.Client) (err error) {
+		if value, err = c.Do(ctx, c.B().Get().Key(name).Build()).AsBytes(); rueidis.IsRedisNil(err) {
+			return nil
+		}
+		return err
+	})
+	e, seq, ok := decodeEntry(key.Kind, value)
+	if !ok {
+		return link.Entry{}, change.Mark{}
+	}
+	return e, change.Mark{Epoch: now.Epoch, Seq: seq}
+}
+
+// fill is put, in the background. It passes absences over: they may end at any
+// time, and a flood of guesses must not push links out.
+func (r *redisTier) fill(at change.Mark, key change.Key, e link.Entry) {
+	if r != nil && e != (link.Entry{}) {
+		key.Name = strings.Clone(key.Name)
+		offer(r.fills, dated{at, key, e})
+	}
+}
+
+// forget deletes what an edit made stale. Nothing depends on it but that a
+// deleted link's destination does not lie about for two days.
+func (r *redisTier) forget(now change.Mark, c *change.Change) {
+	if r != nil && c.Edits() && !slices.ContainsFunc(c.Stale, func(s change.Span) bool { return s.More > wideSpan }) {
+		for key := range c.Keys() {
+			offer(r.deletions, redisName(now, key))
+		}
+	}
+}
+
+// put stores each entry, and with it the absences that lead a redirect to it.
+func (r *redisTier) put(ctx context.Context, copies []dated) {
+	now := time.Now()
+	expiries := map[int64]time.Time{}
+	absent := map[change.Key]bool{}
+	commands := make([]command, 0, len(copies)+1)
+	for _, c := range copies {
+		until := now.Add(redisLifetime)
+		if expiry := r.expiry(ctx, c.entry, expiries); !expiry.IsZero() && expiry.Before(until) {
+			until = expiry
+		}
+		value, err := encodeEntry(c.entry, c.at.Seq)
+		if err != nil || !until.After(now) {
+			continue
+		}
+		commands = append(commands, command{redisName(c.at, c.key), value, until})
+		for _, key := range displaced(c) {
+			if !absent[key] {
+				absent[key] = true
+				value, _ := encodeEntry(link.Entry{}, c.at.Seq)
+				commands = append(commands, command{redisName(c.at, key), value, until})
+			}
+		}
+	}
+	r.send(ctx, commands)
+}
+
+// displaced lists keys that a redirect reads on its way to a link, and that
+// can never name anything since that link exists.
+func displaced(c dated) []change.Key {
+	switch l := c.entry.Link; {
+	case c.key.Kind == change.ByID && l.Campaign == 0:
+		return []change.Key{{Kind: change.ByRun, ID: l.ID / link.RunSize}}
+	case c.key.Kind == change.ByAlias:
+		return []change.Key{{Kind: change.ByName, ID: c.key.ID, Name: l.Code}, {Kind: change.ByName, ID: c.key.ID, Name: c.key.Name}}
+	}
+	return nil
+}
+
+// expiry is when an entry's links expire: zero for never, and past if unknown.
+func (r *redisTier) expiry(ctx context.Context, e link.Entry, known map[int64]time.Time) time.Time {
+	var campaign int64
+	switch {
+	case e.Campaign != nil:
+		known[e.Campaign.Shared.Campaign] = e.Campaign.Shared.ExpiresAt
+		return e.Campaign.Shared.ExpiresAt
+	case e.Run != nil:
+		campaign = e.Run.Campaign
+	case e.Link.Campaign != 0 && e.Link.ExpiresAt.IsZero():
+		campaign = e.Link.Campaign
+	default:
+		return e.Link.ExpiresAt
+	}
+	if _, ok := known[campaign]; !ok {
+		known[campaign] = time.Unix(0, 0)
+		ctx, cancel := context.WithTimeout(ctx, time.Second)
+		defer cancel()
+		if e, _ := r.campaigns.Read(ctx, change.Key{Kind: change.ByCampaign, ID: uint64(campaign)}); e.Campaign != nil {
+			known[campaign] = e.Campaign.Shared.ExpiresAt
+		}
+	}
+	return known[campaign]
+}
+
+// send makes one attempt at each command. A cache may lack anything.
+func (r *redisTier) send(ctx context.Context, commands []command) {
+	var parts [len(r.client.parts)][]command
+	for _, c := range commands {
+		part := r.client.part(c.name)
+		parts[part] = append(parts[part], c)
+	}
+	for _, part := range parts {
+		for some := range slices.Chunk(part, pipelineSize) {
+			_ = r.client.Do(ctx, some[0].name, func(ctx context.Context, c rueidis.Client) error { return r.pipeline(ctx, c, some) })
+		}
+	}
+}
+
+func (r *redisTier) pipeline(ctx context.Context, client rueidis.Client, commands []command) error {
+	built := make([]rueidis.Completed, len(commands))
+	for i, c := range commands {
+		if c.value == "" {
+			built[i] = client.B().Del().Key(c.name).Build()
+		} else {
+			built[i] = client.B().Set().Key(c.name).Value(c.value).Pxat(c.until).Build()
+		}
+	}
+	for _, result := range client.DoMulti(ctx, built...) {
+		err := result.Error()
+		if _, refused := errors.AsType[*rueidis.RedisError](err); refused {
+			// A Redis that is full or read-only can still be read.
+			r.refusals.Do(func() { slog.Warn("Redis refuses writes", "error", err) })
+		} else if err != nil {
+			return err
+		}
+	}
+	return nil
+}
