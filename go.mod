@@ -89,6 +89,7 @@ require (
 	github.com/twmb/franz-go/pkg/kmsg v1.15.1 // indirect
 	github.com/valyala/bytebufferpool v1.0.0 // indirect
 	github.com/valyala/fasthttp v1.80.0 // indirect
+	github.com/valyala/fastjson v1.6.10 // indirect
 	github.com/warthog618/sms v0.3.0 // indirect
 	github.com/willabides/kongplete v0.4.0 // indirect
 	github.com/x-way/crawlerdetect v0.2.28 // indirect
