@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"hop/internal/fault"
 )
@@ -16,6 +17,7 @@ type Template struct {
 	slots    []slot
 	tail     string // the text after the last slot
 	literals int    // the length of all fixed text
+	variants sync.Map
 }
 
 // slot is a place for a column's value.
@@ -86,6 +88,27 @@ func (t *Template) Columns() []string { return t.columns }
 
 // Origin returns the scheme, host and port that every expansion has.
 func (t *Template) Origin() URL { return t.origin }
+
+// Variant returns another template over the same row, remembering it for next
+// time. It fails with Invalid if text names a column that t does not.
+func (t *Template) Variant(text string) (*Template, error) {
+	if known, ok := t.variants.Load(text); ok {
+		return known.(*Template), nil
+	}
+	v, err := ParseTemplate(text)
+	if err != nil {
+		return nil, err
+	}
+	for i := range v.slots {
+		name := v.columns[v.slots[i].column]
+		if v.slots[i].column = slices.IndexFunc(t.columns, func(c string) bool { return strings.EqualFold(c, name) }); v.slots[i].column < 0 {
+			return nil, fault.Invalid.Errorf("{%s} is not in the campaign's URL template, and only those values are kept", name)
+		}
+	}
+	v.columns = t.columns
+	t.variants.Store(text, v)
+	return v, nil
+}
 
 // Append appends the destination for a row, in exact form. value(i) is the
 // row's value for Columns()[i]; it can add no parameter and no path segment.

@@ -39,6 +39,23 @@ func TestTemplate(t *testing.T) {
 	}
 }
 
+func TestVariantUsesTheSameRow(t *testing.T) {
+	tmpl, err := ParseTemplate("a.example/{name}?c={id}")
+	if err != nil {
+		t.Fatal(err)
+	}
+	variant, err := tmpl.Variant("b.example/?c={ID}")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := string(variant.Append(nil, row("Ann", "7"))); got != "https://b.example/?c=7" {
+		t.Errorf("got %s", got)
+	}
+	if _, err := tmpl.Variant("b.example/{phone}"); err == nil {
+		t.Error("a column that is not kept is accepted")
+	}
+}
+
 func TestTemplateRefusals(t *testing.T) {
 	for text, want := range map[string]string{
 		"{url}": "fixed host", "https://{shop}.example/": "fixed host", "https://example.com{path}": "fixed host",

@@ -10,6 +10,7 @@ import (
 
 	"hop/internal/account"
 	"hop/internal/code"
+	"hop/internal/destination"
 	"hop/internal/fault"
 )
 
@@ -29,6 +30,9 @@ type Request struct {
 	Private bool `json:"private,omitempty" doc:"Use a long random code that cannot be guessed."`
 	Reuse   bool `json:"reuse,omitempty" doc:"Return your live link with the same destination, domain and options, if there is one."`
 	Options
+	Terms
+	Password string          `json:"password,omitempty" writeOnly:"true" doc:"Visitors must give it to go on."`
+	UTM      destination.UTM `json:"utm,omitzero" required:"false" doc:"Added to the destination, and to those of the rules."`
 
 	// Err is why the face could not read the request; it becomes the outcome.
 	Err error `json:"-"`
@@ -84,6 +88,7 @@ func (s *Service) CreateAll(ctx context.Context, c account.Caller, requests []Re
 	if len(requests) > MaxBatch {
 		return nil, ErrBatchSize
 	}
+	requests = hashPasswords(ctx, c.Account, requests, onceKey)
 	batch := Batch{Account: c.Account, Actor: c.Name, Items: make([]Item, len(requests))}
 	var err error
 	if batch.Once, err = newOnce(onceKey, requests); err != nil {
@@ -124,7 +129,7 @@ func newOnce(key string, requests []Request) (*Once, error) {
 	return &Once{Key: key, Fingerprint: digest.Sum(nil)}, nil
 }
 
-// draft checks a request and fills in the link that it asks for.
+// draft checks a request, whose password is hashed by now, and fills in the link that it asks for.
 func (s *Service) draft(ctx context.Context, c account.Caller, r *Request, now time.Time, l *Link) (err error) {
 	if r.Err != nil {
 		return r.Err
@@ -134,13 +139,17 @@ func (s *Service) draft(ctx context.Context, c account.Caller, r *Request, now t
 		return err
 	}
 	l.Account, l.Domain, l.CreatedAt, l.Options = c.Account, domain.ID, now, r.Options
-	if l.URL, err = s.Gate.Check(c.Account, r.URL); err != nil {
+	check := func(raw string) (string, error) { return s.Gate.Check(c.Account, r.UTM.Apply(raw)) }
+	if l.URL, err = check(r.URL); err != nil {
 		return fault.In("url", err)
 	}
 	if l.ExpiresAt, err = r.At(now); err != nil {
 		return err
 	}
 	if err := l.Tidy(); err != nil {
+		return err
+	}
+	if l.Terms, err = s.Settle(StoredTerms{r.Terms, r.Password}, nil, l.ExpiresAt, check); err != nil {
 		return err
 	}
 	switch {
@@ -179,7 +188,8 @@ func Reusable(existing, wanted *Link) bool {
 	lifetime := wanted.ExpiresAt.Sub(wanted.CreatedAt)
 	sameExpiry := existing.ExpiresAt.Equal(wanted.ExpiresAt) ||
 		!wanted.ExpiresAt.IsZero() && lifetime%(24*time.Hour) == 0 && existing.ExpiresAt.Sub(existing.CreatedAt) == lifetime
-	return live && sameName && sameExpiry && existing.Campaign == 0 &&
+	// Each sender of a click-limited link means to give that many clicks.
+	return live && wanted.Terms.Value().MaxClicks == 0 && sameName && sameExpiry && existing.Campaign == 0 &&
 		existing.Account == wanted.Account && existing.Domain == wanted.Domain && existing.URL == wanted.URL &&
 		reflect.DeepEqual(existing.Extras, wanted.Extras)
 }

@@ -49,12 +49,19 @@ type Editable struct {
 	BlockReason string `json:"blockReason,omitempty" doc:"Why; never shown to visitors."`
 	Expiry
 	Options
+	Terms
+	Password string `json:"password,omitempty" writeOnly:"true"`
 }
 
 // Edit applies a patch and returns the link as it then is.
 func (s *Service) Edit(ctx context.Context, c account.Caller, ref Ref, p Patch) (*Link, error) {
+	hash, err := p.PasswordHash(ctx)
+	if err != nil {
+		return nil, err
+	}
 	return s.Update(ctx, c, ref, func(m *Match, l *Link) (change.Action, string, error) {
-		e := Editable{Options: l.Options}
+		terms := m.ownTerms().Value()
+		e := Editable{Options: l.Options, Terms: terms.Terms}
 		if err := p.Apply(&e); err != nil {
 			return "", "", err
 		}
@@ -71,6 +78,12 @@ func (s *Service) Edit(ctx context.Context, c account.Caller, ref Ref, p Patch) 
 		}
 		l.Options = e.Options
 		if err := l.Tidy(); err != nil {
+			return "", "", err
+		}
+		if terms.Terms = e.Terms; p.Has("password") {
+			terms.PasswordHash = hash
+		}
+		if err := s.editTerms(m, l, terms); err != nil {
 			return "", "", err
 		}
 		if !p.Has("blocked") {

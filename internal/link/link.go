@@ -61,7 +61,9 @@ type Link struct {
 // Extras is what most links leave empty. Stores keep it as one JSON document.
 type Extras struct {
 	Options
-	BlockReason string `json:"blockReason,omitempty"`
+	// Terms is nil for a plain link, and for a campaign's link that follows the campaign's.
+	Terms       *StoredTerms `json:"terms,omitempty"`
+	BlockReason string       `json:"blockReason,omitempty"`
 }
 
 // NameKey is the key under which a link that is not Generated is found.

@@ -56,7 +56,7 @@ func (m *Match) Own() *Link {
 		l.Code = strings.Clone(m.Path)
 	}
 	if m.shared() {
-		l.ID, l.URL = m.ID, string(m.AppendURL(nil))
+		l.ID, l.URL, l.Terms = m.ID, string(m.AppendURL(nil)), nil
 		l.Blocks, l.BlockReason, l.ExpiresAt, l.Version = 0, "", time.Time{}, 0
 	}
 	return &l
@@ -65,7 +65,7 @@ func (m *Match) Own() *Link {
 // Effective returns a copy of the link as visitors find it.
 func (m *Match) Effective() *Link {
 	l := m.Own()
-	l.Blocks, l.ExpiresAt = m.Blocks(), m.ExpiresAt()
+	l.Blocks, l.ExpiresAt, l.Terms = m.Blocks(), m.ExpiresAt(), m.ownTerms()
 	return l
 }
 

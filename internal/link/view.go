@@ -18,6 +18,8 @@ type View struct {
 	CreatedAt time.Time `json:"createdAt"`
 	ExpiresAt time.Time `json:"expiresAt,omitzero"`
 	Options
+	Terms
+	HasPassword bool     `json:"hasPassword,omitempty"`
 	Blocked     bool     `json:"blocked"`
 	BlockedBy   []string `json:"blockedBy,omitempty"`
 	BlockReason string   `json:"blockReason,omitempty"`
@@ -37,6 +39,9 @@ func (s *Service) View(l *Link) View {
 		Code: l.Code, ShortURL: s.ShortURL(l), URL: l.URL, Private: l.Kind == Private,
 		CreatedAt: l.CreatedAt, ExpiresAt: l.ExpiresAt, Options: l.Options,
 		Blocked: l.Blocks != 0, BlockedBy: l.Blocks.Names(), BlockReason: l.BlockReason,
+	}
+	if l.Terms != nil {
+		v.Terms, v.HasPassword = l.Terms.Terms, l.Terms.PasswordHash != ""
 	}
 	if domain := s.Directory.Domain(l.Domain); domain != nil {
 		v.Domain = domain.Host
