@@ -2,7 +2,11 @@
 // seven characters that look random, turns them back, and draws random codes.
 package code
 
-import "crypto/rand"
+import (
+	"crypto/rand"
+	"crypto/sha256"
+	seeded "math/rand/v2"
+)
 
 const (
 	// Length is the number of characters in a generated code.
@@ -38,13 +42,21 @@ func Shaped(s string) bool {
 }
 
 // Random returns n base62 characters that no one can predict.
-func Random(n int) string {
+func Random(n int) string { return drawFrom(rand.Read, n) }
+
+// Seeded returns n base62 characters that are always the same for the seed,
+// and that no one without it can predict.
+func Seeded(seed string, n int) string {
+	return drawFrom(seeded.NewChaCha8(sha256.Sum256([]byte(seed))).Read, n)
+}
+
+func drawFrom(read func([]byte) (int, error), n int) string {
 	// Bytes past the last whole multiple of the radix would favour some digits.
 	const fair = 256 / radix * radix
 	code := make([]byte, 0, n)
 	var draw [32]byte
 	for len(code) < n {
-		_, _ = rand.Read(draw[:]) // documented never to fail
+		_, _ = read(draw[:]) // both sources are documented never to fail
 		for _, b := range draw {
 			if b < fair && len(code) < n {
 				code = append(code, alphabet[b%radix])

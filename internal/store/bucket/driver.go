@@ -45,6 +45,6 @@ type Driver interface {
 
 	// List returns up to limit names that follow after, in the service's own
 	// order; after is empty or a name that List gave. More says whether any
-	// may follow these.
+	// may follow these, and is never true with no names.
 	List(ctx context.Context, after string, limit int) (names []string, more bool, err error)
 }

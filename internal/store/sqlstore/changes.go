@@ -89,22 +89,7 @@ func (s *Store) Follow(ctx context.Context) {
 	if s.Postgres() {
 		go s.evictFrozen(ctx)
 	}
-	ticker := time.NewTicker(followInterval)
-	defer ticker.Stop()
-	for failing := false; ; {
-		select {
-		case <-ctx.Done():
-			return
-		case <-ticker.C:
-		}
-		err := s.CatchUp(ctx)
-		if err != nil && !failing && ctx.Err() == nil {
-			slog.Error("cannot follow the change log; serving what is cached", "error", err)
-		} else if err == nil && failing {
-			slog.Info("following the change log again")
-		}
-		failing = err != nil
-	}
+	change.Follow(ctx, followInterval, s.CatchUp)
 }
 
 // CatchUp publishes every change that was committed before it was called.

@@ -82,20 +82,23 @@ func (d *driver) Read(ctx context.Context, name string) (bucket.Object, error) {
 
 func (d *driver) List(ctx context.Context, after string, limit int) ([]string, bool, error) {
 	// The offset is inclusive, so ask for one more and drop it.
-	page, err := retry(ctx, func() (*storage.Objects, error) {
-		return d.objects.List(d.bucket).StartOffset(after).MaxResults(int64(limit)+1).
-			Fields("items/name", "nextPageToken").Context(ctx).Do()
-	})
-	if err != nil {
-		return nil, false, err
-	}
-	var names []string
-	for _, o := range page.Items {
-		if o.Name != after {
-			names = append(names, o.Name)
+	call := d.objects.List(d.bucket).StartOffset(after).MaxResults(int64(limit)+1).Fields("items/name", "nextPageToken").Context(ctx)
+	for {
+		page, err := retry(ctx, func() (*storage.Objects, error) { return call.Do() })
+		if err != nil {
+			return nil, false, err
 		}
+		var names []string
+		for _, o := range page.Items {
+			if o.Name != after {
+				names = append(names, o.Name)
+			}
+		}
+		if len(names) > 0 || page.NextPageToken == "" {
+			return names[:min(len(names), limit)], len(names) > limit || page.NextPageToken != "", nil
+		}
+		call.PageToken(page.NextPageToken) // a page may be empty without being the last
 	}
-	return names[:min(len(names), limit)], len(names) > limit || page.NextPageToken != "", nil
 }
 
 // noSuchObject tells the service's word on an object from two other 404s: a

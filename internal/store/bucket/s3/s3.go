@@ -63,19 +63,18 @@ func (d *driver) Read(ctx context.Context, name string) (bucket.Object, error) {
 }
 
 func (d *driver) List(ctx context.Context, after string, limit int) ([]string, bool, error) {
-	out, err := d.client.ListObjectsV2(ctx, &s3.ListObjectsV2Input{
-		Bucket:     d.bucket,
-		StartAfter: &after,
-		MaxKeys:    new(int32(limit)),
-	})
-	if err != nil {
-		return nil, false, err
+	pages := s3.NewListObjectsV2Paginator(d.client, &s3.ListObjectsV2Input{Bucket: d.bucket, StartAfter: &after, MaxKeys: new(int32(limit))})
+	var names []string
+	for len(names) == 0 && pages.HasMorePages() { // a page may be empty without being the last
+		page, err := pages.NextPage(ctx)
+		if err != nil {
+			return nil, false, err
+		}
+		for _, o := range page.Contents {
+			names = append(names, aws.ToString(o.Key))
+		}
 	}
-	names := make([]string, len(out.Contents))
-	for i, o := range out.Contents {
-		names[i] = aws.ToString(o.Key)
-	}
-	return names, aws.ToBool(out.IsTruncated), nil
+	return names, pages.HasMorePages(), nil
 }
 
 func code(err error) string {

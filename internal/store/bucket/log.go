@@ -1,0 +1,143 @@
+package bucket
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"hop/internal/change"
+)
+
+// The log of blocks is objects numbered from 1 without gaps. A writer takes the
+// next number by creating it, so the order needs no clock; a follower asks for
+// the next number, which costs one read however long the log is.
+
+const (
+	followInterval = time.Second
+	followTimeout  = 3 * time.Second
+	logWindow      = 16 // entries read at once at the start
+)
+
+func logName(seq int64) string { return fmt.Sprintf("%s%012d", logPrefix, seq) }
+
+// Follow publishes other processes' changes until the context ends. After an
+// outage it carries on from where it was.
+func (s *Store) Follow(ctx context.Context) {
+	change.Follow(ctx, followInterval, func(ctx context.Context) error {
+		ctx, cancel := context.WithTimeout(ctx, followTimeout)
+		defer cancel()
+		return s.CatchUp(ctx)
+	})
+}
+
+// CatchUp publishes every change that was made before it was called.
+func (s *Store) CatchUp(ctx context.Context) error {
+	// Nearly always there is nothing, and finding that out need not wait its turn.
+	s.mu.RLock()
+	next := s.seq + 1
+	s.mu.RUnlock()
+	if _, err := s.follower.read(ctx, logName(next)); errors.Is(err, ErrAbsent) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	return s.withTurn(ctx, s.readWindows)
+}
+
+// readWindows reads the log to its end, several entries at a time. It looks
+// past an absent entry, so that one deleted by hand hides none after it.
+func (s *Store) readWindows(ctx context.Context) error {
+	for {
+		first := s.seq + 1
+		window, err := s.readWindow(ctx, first)
+		if err != nil || len(window) == 0 {
+			return err
+		}
+		for i, o := range window {
+			seq := first + int64(i)
+			if o == nil {
+				// It may have been written between the reads.
+				again, err := s.follower.read(ctx, logName(seq))
+				if errors.Is(err, ErrAbsent) {
+					slog.Error("a block or unblock has been deleted from the store, and no longer holds", "object", logName(seq))
+					continue
+				} else if err != nil {
+					return err
+				}
+				o = &again
+			}
+			if err := s.accept(seq, *o); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+// readWindow returns entries from first up to the last that exists, with nil for gaps.
+func (s *Store) readWindow(ctx context.Context, first int64) ([]*Object, error) {
+	window := make([]*Object, logWindow)
+	var group errgroup.Group
+	for i := range window {
+		group.Go(func() error {
+			o, err := s.follower.read(ctx, logName(first+int64(i)))
+			if errors.Is(err, ErrAbsent) {
+				return nil
+			}
+			window[i] = &o
+			return err
+		})
+	}
+	err := group.Wait()
+	for len(window) > 0 && window[len(window)-1] == nil {
+		window = window[:len(window)-1]
+	}
+	return window, err
+}
+
+// accept makes an entry hold here. Reads see it before caches are told, so that
+// what refills them is right.
+func (s *Store) accept(seq int64, o Object) error {
+	m := new(mark)
+	if err := json.Unmarshal([]byte(o.Body), m); err != nil {
+		return unavailable(fmt.Errorf("%s is damaged: %w", o.Name, err))
+	}
+	s.mu.Lock()
+	s.marks[m.Code] = m
+	s.mu.Unlock()
+	if err := s.Feed.Publish(m.Change); err != nil {
+		return err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.seq = seq
+	return nil
+}
+
+func (s *Store) withTurn(ctx context.Context, work func(context.Context) error) error {
+	select {
+	case s.turn <- struct{}{}:
+		defer func() { <-s.turn }()
+		return work(ctx)
+	case <-ctx.Done():
+		return unavailable(ctx.Err())
+	}
+}
+
+// Edits implements cache.History. A link's latest mark stands for its earlier ones.
+func (s *Store) Edits(_ context.Context, limit int) (change.Mark, []change.Change, error) {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	edits := make([]change.Change, 0, len(s.marks))
+	for _, m := range s.marks {
+		edits = append(edits, m.Change)
+	}
+	slices.SortFunc(edits, func(a, b change.Change) int { return cmp.Compare(a.Seq, b.Seq) })
+	return change.Mark{Epoch: s.epoch, Seq: s.seq}, edits[max(0, len(edits)-limit):], nil
+}

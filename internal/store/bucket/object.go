@@ -1,0 +1,137 @@
+package bucket
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"net/url"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/cespare/xxhash/v2"
+	textunicode "golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"hop/internal/account"
+	"hop/internal/destination"
+	"hop/internal/fault"
+	"hop/internal/link"
+)
+
+// A link's metadata. An object needs none of it to be served.
+const (
+	metaLink  = "hop-link"  // a description, as escaped JSON
+	metaWrite = "hop-write" // tells one write from any other of the same link
+
+	// maxDescription leaves room for the rest within S3's 2 KB, the least of the three.
+	maxDescription = 1950
+)
+
+// description is all of a link but its destination.
+type description struct {
+	Kind      link.Kind `json:"kind"`
+	Alias     string    `json:"alias,omitempty"` // as it was spelled
+	CreatedAt time.Time `json:"createdAt"`
+	ExpiresAt time.Time `json:"expiresAt,omitzero"`
+	link.Extras
+}
+
+// encode returns the object for a link, without its name.
+func encode(l *link.Link, write string) (Object, error) {
+	d := description{Kind: l.Kind, CreatedAt: l.CreatedAt, ExpiresAt: l.ExpiresAt, Extras: l.Extras}
+	if l.Kind == link.Alias {
+		d.Alias = l.Code
+	}
+	text, err := json.Marshal(d)
+	if err != nil {
+		return Object{}, err
+	}
+	escaped := escape(text)
+	if len(escaped) > maxDescription {
+		return Object{}, fault.Invalid.Errorf("the link's title, tags and options take %d bytes, and this store has room for %d", len(escaped), maxDescription)
+	}
+	return Object{Body: l.URL, Meta: map[string]string{metaLink: escaped, metaWrite: write}}, nil
+}
+
+// escape makes text safe in a header and leaves it readable. Services may fold
+// spaces, and S3 decodes what stands between "=?" and "?=".
+func escape(text []byte) string {
+	var escaped strings.Builder
+	for _, b := range text {
+		if b <= ' ' || b > '~' || b == '%' || b == '?' {
+			fmt.Fprintf(&escaped, "%%%02X", b)
+		} else {
+			escaped.WriteByte(b)
+		}
+	}
+	return escaped.String()
+}
+
+// decode returns the link that an object holds, or nil if it is something else.
+func decode(o Object) (*link.Link, error) {
+	d := description{Kind: link.Imported, CreatedAt: o.Written.UTC()}
+	if escaped, ours := o.Meta[metaLink]; ours {
+		text, err := url.PathUnescape(escaped)
+		if err == nil {
+			err = json.Unmarshal([]byte(text), &d)
+		}
+		if err != nil { // serving it without its expiry or password would be worse
+			return nil, unavailable(fmt.Errorf("the metadata of %q is damaged: %w", o.Name, err))
+		}
+	}
+	target := destinationIn(o.Body)
+	if target == "" {
+		return nil, nil
+	}
+	if d.Kind == link.Alias && o.Name != d.Alias && o.Name != link.Fold(d.Alias) {
+		d.Kind, d.Alias = link.Imported, "" // someone copied the object to another name
+	}
+	code := cmp.Or(d.Alias, o.Name)
+	return &link.Link{
+		ID: idOf(code), Account: account.OperatorID, Domain: account.DefaultDomainID,
+		Kind: d.Kind, Code: code, URL: target, CreatedAt: d.CreatedAt, ExpiresAt: d.ExpiresAt, Extras: d.Extras,
+	}, nil
+}
+
+// destinationIn returns the one http or https URL that a body holds, however a
+// shell or an editor saved it, or else "".
+func destinationIn(body string) string {
+	if len(body) >= MaxBody {
+		return ""
+	}
+	body, _, err := transform.String(textunicode.BOMOverride(transform.Nop), body)
+	body = strings.TrimSpace(body)
+	scheme, _, _ := strings.Cut(body, "://")
+	if err != nil || !strings.EqualFold(scheme, "https") && !strings.EqualFold(scheme, "http") || strings.ContainsFunc(body, unicode.IsControl) {
+		return ""
+	}
+	// What can stand in a header is served byte for byte.
+	if !strings.ContainsFunc(body, func(r rune) bool { return r == ' ' || r > '~' }) {
+		return body
+	}
+	u, _ := destination.Parse(body)
+	return u.Text
+}
+
+// idOf stands in for a counter: clicks and other features need a number for a
+// link, the same on every node. It is never 0, and is exact in JavaScript.
+func idOf(code string) uint64 { return xxhash.Sum64String(code)>>12 + 1 }
+
+// servable reports whether a name could be a link's. The services refuse the
+// rest, which would make a 503 of a mistyped link, or read them as a path, which
+// could lead to an object of another name.
+func servable(name string) bool {
+	if len(name) > link.MaxName || !utf8.ValidString(name) ||
+		strings.ContainsFunc(name, func(r rune) bool { return r == '\\' || unicode.IsControl(r) }) ||
+		strings.HasPrefix(link.Fold(name), ownPrefix) || strings.HasPrefix(name, ".well-known/acme-challenge/") {
+		return false
+	}
+	for part := range strings.SplitSeq(name, "/") {
+		if part = strings.TrimSpace(part); part == "" || part == "." || part == ".." {
+			return false
+		}
+	}
+	return true
+}
