@@ -3,7 +3,10 @@
 package link
 
 import (
+	"encoding/json"
+	"reflect"
 	"time"
+	"unsafe"
 
 	"hop/internal/change"
 )
@@ -64,6 +67,29 @@ type Extras struct {
 	// Terms is nil for a plain link, and for a campaign's link that follows the campaign's.
 	Terms       *StoredTerms `json:"terms,omitempty"`
 	BlockReason string       `json:"blockReason,omitempty"`
+}
+
+// EncodeExtras returns the stored form, which is empty if there is nothing to store.
+func (e *Extras) EncodeExtras() (string, error) {
+	if reflect.ValueOf(e).Elem().IsZero() {
+		return "", nil
+	}
+	text, err := json.Marshal(e)
+	return string(text), err
+}
+
+// DecodeExtras undoes EncodeExtras.
+func (e *Extras) DecodeExtras(text string) error {
+	if text == "" {
+		return nil
+	}
+	return json.Unmarshal([]byte(text), e)
+}
+
+// Size estimates the bytes of memory that the link holds.
+func (l *Link) Size() int {
+	extras, _ := l.EncodeExtras()
+	return int(unsafe.Sizeof(*l)) + len(l.URL) + len(l.Code) + 2*len(extras)
 }
 
 // NameKey is the key under which a link that is not Generated is found.

@@ -32,7 +32,7 @@ func scanCampaign(rows *sql.Rows) (*campaign.Campaign, error) {
 			return nil, fmt.Errorf("campaign %d: %w", c.ID(), err)
 		}
 	}
-	return c, decodeExtras(extras, &l.Extras)
+	return c, l.DecodeExtras(extras)
 }
 
 func (c Conn) oneCampaign(ctx context.Context, where string, args ...any) (*campaign.Campaign, error) {
@@ -82,7 +82,7 @@ func (s *Store) UpdateCampaign(ctx context.Context, id int64, actor string, muta
 // saveCampaign writes a campaign, new or not, and logs the change.
 func (tx *Tx) saveCampaign(ctx context.Context, c *campaign.Campaign, entry change.Change) error {
 	l := &c.Shared
-	extras, err := encodeExtras(&l.Extras)
+	extras, err := l.EncodeExtras()
 	if err != nil {
 		return err
 	}

@@ -94,7 +94,7 @@ func (tx *Tx) insertLinks(ctx context.Context, links []*link.Link) (stale []chan
 			names = append(names, l.Domain, link.Fold(name), spelling(l), int64(l.ID))
 			named = append(named, change.Span{Key: l.NameKey()})
 		}
-		extras, err := encodeExtras(&l.Extras)
+		extras, err := l.EncodeExtras()
 		if err != nil {
 			return nil, err
 		}

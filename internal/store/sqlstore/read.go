@@ -3,8 +3,6 @@ package sqlstore
 import (
 	"context"
 	"database/sql"
-	"encoding/json"
-	"reflect"
 
 	"hop/internal/change"
 	"hop/internal/code"
@@ -31,23 +29,8 @@ func linkScanner(codec *code.Codec) func(*sql.Rows) (*link.Link, error) {
 		if l.Kind == link.Generated {
 			l.Code = codec.Encode(l.ID)
 		}
-		return l, decodeExtras(extras, &l.Extras)
+		return l, l.DecodeExtras(extras)
 	}
-}
-
-func decodeExtras(text string, extras *link.Extras) error {
-	if text == "" {
-		return nil
-	}
-	return json.Unmarshal([]byte(text), extras)
-}
-
-func encodeExtras(extras *link.Extras) (string, error) {
-	if reflect.ValueOf(extras).Elem().IsZero() {
-		return "", nil
-	}
-	text, err := json.Marshal(extras)
-	return string(text), err
 }
 
 // Read implements link.Source.

@@ -25,7 +25,7 @@ func (s *Store) Replace(ctx context.Context, old, edited *link.Link, c change.Ch
 }
 
 func (tx *Tx) replace(ctx context.Context, old, l *link.Link) (stale []change.Span, err error) {
-	extras, err := encodeExtras(&l.Extras)
+	extras, err := l.EncodeExtras()
 	if err != nil {
 		return nil, err
 	}

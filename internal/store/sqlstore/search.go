@@ -143,7 +143,7 @@ func (tx *Tx) indexRuns(ctx context.Context, from, to int64) error {
 			finish()
 			run = id / link.RunSize
 		}
-		err := decodeExtras(extras, &l.Extras)
+		err := l.DecodeExtras(extras)
 		words = appendWords(append(words, accountWord(l.Account)), l.SearchText())
 		return err
 	}, "SELECT id, account_id, url, name, extras FROM links WHERE id >= $1 AND id < $2 AND NOT deleted AND campaign_id = 0 ORDER BY id", from, to)

@@ -1,0 +1,115 @@
+// Package api is the JSON face of hop's services, under /api/v1.
+package api
+
+import (
+	"context"
+	"encoding/json"
+	"io"
+	"net/http"
+	"strconv"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humago"
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+
+	"hop/internal/account"
+	"hop/internal/fault"
+)
+
+// Prefix is the path under which the API is served.
+const Prefix = "/api/v1"
+
+// Authenticator says who sent a request, or fails with the reason.
+type Authenticator func(*http.Request) (account.Caller, error)
+
+// API holds the routes. Each service is added by the method named after it.
+type API struct {
+	mux          *http.ServeMux
+	huma         huma.API
+	authenticate Authenticator
+	latency      *prometheus.HistogramVec
+	// refusal, if set, is the answer of every route added through this value.
+	refusal error
+}
+
+// New returns an API without routes. Metrics may be nil.
+func New(version string, authenticate Authenticator, metrics prometheus.Registerer) *API {
+	config := huma.DefaultConfig("hop", version)
+	config.DocsPath, config.SchemasPath, config.CreateHooks = "", "", nil
+	config.Formats = map[string]huma.Format{"application/json": jsonFormat, "json": jsonFormat}
+	config.Servers = []*huma.Server{{URL: Prefix}}
+	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"key": {Type: "http", Scheme: "bearer"}}
+	config.Components.Schemas = huma.NewMapRegistry("#/components/schemas/", schemaName)
+	config.Security = []map[string][]string{{"key": {}}}
+	a := &API{mux: http.NewServeMux(), authenticate: authenticate}
+	a.huma = humago.NewWithPrefix(a.mux, Prefix, config)
+	a.latency = promauto.With(metrics).NewHistogramVec(prometheus.HistogramOpts{
+		Name: "hop_api_duration_seconds", Help: "Time to answer an API call, by route and status.",
+	}, []string{"route", "status"})
+	return a
+}
+
+var jsonFormat = huma.Format{
+	Marshal: func(w io.Writer, v any) error {
+		enc := json.NewEncoder(w)
+		enc.SetEscapeHTML(false)
+		return enc.Encode(v)
+	},
+	Unmarshal: fault.DecodeJSON,
+}
+
+// Refusing returns the same API, except that routes added through it answer
+// 501 with the reason. Their services may then be nil.
+func (a *API) Refusing(reason string) *API {
+	refusing := *a
+	refusing.refusal = fault.Unsupported.Errorf("%s", reason)
+	return &refusing
+}
+
+// exchange is one authenticated request.
+type exchange struct {
+	http.ResponseWriter
+	request *http.Request
+	caller  account.Caller
+	status  int
+}
+
+type exchangeKey struct{}
+
+func exchangeOf(ctx context.Context) *exchange { return ctx.Value(exchangeKey{}).(*exchange) }
+
+func (e *exchange) WriteHeader(status int) {
+	e.status = status
+	e.ResponseWriter.WriteHeader(status)
+}
+
+func (e *exchange) Write(b []byte) (int, error) {
+	if e.status == 0 {
+		e.status = http.StatusOK
+	}
+	return e.ResponseWriter.Write(b)
+}
+
+// Unwrap lets http.ResponseController reach the connection.
+func (e *exchange) Unwrap() http.ResponseWriter { return e.ResponseWriter }
+
+// ServeHTTP answers everything under Prefix. Only the description needs no key.
+func (a *API) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	started := time.Now()
+	w.Header().Set("Cache-Control", "no-store")
+	w.Header().Set("X-Content-Type-Options", "nosniff")
+	e := &exchange{ResponseWriter: w}
+	e.request = r.WithContext(context.WithValue(r.Context(), exchangeKey{}, e))
+	var err error
+	if r.URL.Path != Prefix+"/openapi.json" {
+		e.caller, err = a.authenticate(r)
+	}
+	if err != nil {
+		WriteError(e, err)
+	} else {
+		a.mux.ServeHTTP(&problemWriter{exchange: e}, e.request)
+	}
+	a.latency.WithLabelValues(e.request.Pattern, strconv.Itoa(e.status)).Observe(time.Since(started).Seconds())
+}

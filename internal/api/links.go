@@ -1,0 +1,113 @@
+package api
+
+import (
+	"context"
+	"net/http"
+	"reflect"
+
+	"hop/internal/account"
+	"hop/internal/link"
+)
+
+// LinkParams, embedded in an input, names a link.
+type LinkParams struct {
+	Code   string `path:"code" doc:"A / within the code is written %2F."`
+	Domain string `query:"domain" doc:"The link's short domain, if not the default one."`
+}
+
+func (p LinkParams) ref() link.Ref { return link.Ref{Domain: p.Domain, Code: p.Code} }
+
+// OnceParam, embedded in an input, takes the idempotency key.
+type OnceParam struct {
+	OnceKey string `header:"Idempotency-Key" doc:"Makes the call safe to repeat for 24 hours."`
+}
+
+// LinkPage is part of a listing.
+type LinkPage struct {
+	Links []link.View `json:"links"`
+	Next  string      `json:"next" doc:"The cursor of the next page, or empty after the last. A page may be short."`
+}
+
+// CreatedLink is a link that is new, or else reused.
+type CreatedLink struct {
+	link.View
+	reused bool
+}
+
+func (c CreatedLink) status() int {
+	if c.reused {
+		return http.StatusOK
+	}
+	return http.StatusCreated
+}
+
+// withPatch is a body that is merged into a T.
+type withPatch[T any] struct{ withBody[link.Patch] }
+
+func (*withPatch[T]) bodyType() reflect.Type { return reflect.TypeFor[T]() }
+
+// Links adds the routes that create and manage links.
+func (a *API) Links(links *link.Service) {
+	view := func(l *link.Link, err error) (link.View, error) {
+		if err != nil {
+			return link.View{}, err
+		}
+		return links.View(l), nil
+	}
+
+	type createInput struct {
+		OnceParam
+		withBody[link.Request]
+	}
+	route(a, op{route: "POST /links", id: "createLink", summary: "Create a link; 200 if reuse found one", status: http.StatusCreated},
+		func(ctx context.Context, c account.Caller, in *createInput) (CreatedLink, error) {
+			item, err := links.Create(ctx, c, in.body, in.OnceKey)
+			v, err := view(item.Link, err)
+			return CreatedLink{v, item.Reused}, err
+		})
+	a.bulk(links)
+
+	type listInput struct {
+		Text    string `query:"q" doc:"Words to find in the code, destination, title or tags."`
+		Tag     string `query:"tag"`
+		Account string `query:"account" doc:"For the operator: only this account's links."`
+		Limit   int    `query:"limit" doc:"50 unless given, and 1000 at most."`
+		Cursor  string `query:"cursor"`
+	}
+	route(a, op{route: "GET /links", id: "listLinks", summary: "List or search links, newest first"},
+		func(ctx context.Context, c account.Caller, in *listInput) (LinkPage, error) {
+			q := link.Query{Text: in.Text, Tag: in.Tag, Limit: in.Limit, Cursor: in.Cursor}
+			if in.Account != "" {
+				owner, err := links.Directory.AccountNamed(c, in.Account)
+				if err != nil {
+					return LinkPage{}, err
+				}
+				q.Account = owner.ID
+			}
+			page, err := links.List(ctx, c, q)
+			out := LinkPage{Links: make([]link.View, len(page.Links)), Next: page.Next}
+			for i, l := range page.Links {
+				out.Links[i] = links.View(l)
+			}
+			return out, err
+		})
+
+	route(a, op{route: "GET /links/{code}", id: "getLink", summary: "Show a link"},
+		func(ctx context.Context, c account.Caller, in *LinkParams) (link.View, error) {
+			return view(links.Get(ctx, c, in.ref()))
+		})
+
+	type editInput struct {
+		LinkParams
+		withPatch[link.Editable]
+	}
+	route(a, op{route: "PATCH /links/{code}", id: "editLink", summary: "Edit, block or unblock a link; null clears a field"},
+		func(ctx context.Context, c account.Caller, in *editInput) (link.View, error) {
+			return view(links.Edit(ctx, c, in.ref(), in.body))
+		})
+
+	routeEmpty(a, op{route: "DELETE /links/{code}", id: "deleteLink", summary: "Delete a link; its code is never used again"},
+		func(ctx context.Context, c account.Caller, in *LinkParams) error {
+			return links.Delete(ctx, c, in.ref())
+		})
+}

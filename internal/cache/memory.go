@@ -1,0 +1,97 @@
+// Package cache owns the tiers between a redirect and the store. Each is a
+// link.Source over another, kept true by the change log rather than by time.
+package cache
+
+import (
+	"context"
+	"strings"
+	"sync/atomic"
+	"time"
+	"unsafe"
+
+	"github.com/maypok86/otter/v2"
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+
+	"hop/internal/change"
+	"hop/internal/link"
+)
+
+// readTimeout is how long a visitor waits for a store that has hung.
+const readTimeout = 3 * time.Second
+
+// Memory is the first tier. It remembers absences as well as links, and makes
+// one read of simultaneous misses. A read that is under way when its key goes
+// stale is neither kept nor shared with later callers.
+type Memory struct {
+	source  link.Source
+	entries *otter.Cache[change.Key, link.Entry]
+	loader  otter.Loader[change.Key, link.Entry]
+
+	hits, misses atomic.Uint64
+}
+
+// NewMemory caches about maxBytes of what it reads from the source. Metrics may be nil.
+func NewMemory(source link.Source, maxBytes uint64, metrics prometheus.Registerer) *Memory {
+	m := &Memory{
+		source:  source,
+		entries: otter.Must(&otter.Options[change.Key, link.Entry]{MaximumWeight: maxBytes, Weigher: weigh, Logger: &otter.NoopLogger{}}),
+		loader:  otter.LoaderFunc[change.Key, link.Entry](source.Read),
+	}
+	with := promauto.With(metrics)
+	with.NewCounterFunc(prometheus.CounterOpts{Name: "hop_cache_hits_total", Help: "Reads answered from memory."},
+		func() float64 { return float64(m.hits.Load()) })
+	with.NewCounterFunc(prometheus.CounterOpts{Name: "hop_cache_misses_total", Help: "Reads passed on by the memory cache."},
+		func() float64 { return float64(m.misses.Load()) })
+	with.NewGaugeFunc(prometheus.GaugeOpts{Name: "hop_cache_bytes", Help: "Estimated size of the memory cache."},
+		func() float64 { return float64(m.entries.WeightedSize()) })
+	return m
+}
+
+func weigh(key change.Key, e link.Entry) uint32 {
+	const bookkeeping = 160
+	size := bookkeeping + len(key.Name)
+	switch {
+	case e.Run != nil:
+		size += int(unsafe.Sizeof(*e.Run)) + cap(e.Run.Rows)
+	case e.Link != nil:
+		size += e.Link.Size()
+	case e.Campaign != nil:
+		size += 2 * e.Campaign.Shared.Size()
+	}
+	return uint32(size)
+}
+
+// Read implements link.Source.
+func (m *Memory) Read(ctx context.Context, key change.Key) (link.Entry, error) {
+	e, ok := m.entries.GetIfPresent(key)
+	if ok && (e.Doubt == 0 || time.Now().UnixMilli() < e.Doubt) {
+		m.hits.Add(1)
+		return e, nil
+	}
+	m.misses.Add(1)
+	if key.Name = strings.Clone(key.Name); ok {
+		m.entries.Invalidate(key)
+	}
+	ctx, cancel := context.WithTimeout(ctx, readTimeout)
+	defer cancel()
+	return m.entries.Get(ctx, key, m.loader)
+}
+
+// Fill caches what one call of load returns for the keys that are not cached
+// yet, with the same guard against racing changes as Read.
+func (m *Memory) Fill(ctx context.Context, keys []change.Key, load func(context.Context, []change.Key) (map[change.Key]link.Entry, error)) error {
+	_, err := m.entries.BulkGet(ctx, keys, otter.BulkLoaderFunc[change.Key, link.Entry](load))
+	return err
+}
+
+// Apply drops what a change made stale; subscribe it to the store's changes.
+func (m *Memory) Apply(c *change.Change) error {
+	if c.Action == change.Reset {
+		m.entries.InvalidateAll()
+	}
+	for key := range c.Keys() {
+		m.entries.Invalidate(key)
+	}
+	return nil
+}

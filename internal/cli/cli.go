@@ -1,0 +1,100 @@
+// Package cli is the command-line face of hop. Apart from the commands that
+// run a server or open its store, each is a client of the API.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+	"github.com/willabides/kongplete"
+)
+
+// Version is set when a release is built.
+var Version = "dev"
+
+type commands struct {
+	Client
+
+	Shorten shortenCommand `cmd:"" group:"Links" help:"Make short links."`
+	List    listCommand    `cmd:"" group:"Links" help:"List or search links, newest first."`
+	Show    showCommand    `cmd:"" group:"Links" help:"Show a link."`
+	Edit    editCommand    `cmd:"" group:"Links" help:"Change a link's destination or options."`
+	Block   blockCommand   `cmd:"" group:"Links" help:"Stop links from working, at once."`
+	Unblock unblockCommand `cmd:"" group:"Links" help:"Make blocked links work again."`
+	Delete  deleteCommand  `cmd:"" group:"Links" help:"Delete links for good; their codes are never used again."`
+
+	Serve      serveCommand      `cmd:"" group:"Server" help:"Run the server."`
+	RecoverKey recoverKeyCommand `cmd:"" group:"Server" help:"Replace a lost operator's key."`
+
+	Completion kongplete.InstallCompletions `cmd:"" help:"Print the lines that turn on completion in bash, zsh or fish."`
+	Version    kong.VersionFlag             `env:"-" help:"Print the version."`
+}
+
+const description = `A URL shortener in one binary.
+
+Examples:
+
+  hop serve
+  hop shorten example.com/sale --alias sale
+  hop stats sale`
+
+// errReported ends a command that has already said what went wrong.
+var errReported = errors.New("failed")
+
+// Main runs a command and returns its exit status.
+func Main(args []string) int {
+	var root commands
+	parser := kong.Must(&root, kong.Name("hop"), kong.Description(description), kong.Vars{"version": Version},
+		kong.DefaultEnvars("HOP"), kong.PostBuild(confineEnvironment),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true, FlagsLast: true}))
+	kongplete.Complete(parser)
+	if len(args) == 0 {
+		args = []string{"--help"}
+	}
+	command, err := parser.Parse(args)
+	if err != nil {
+		say("hop: %v (see --help)", err)
+		return 2
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	// A second signal ends the process at once, even one that is waiting for input.
+	context.AfterFunc(ctx, stop)
+	command.BindTo(ctx, (*context.Context)(nil))
+	if err := command.Run(&root.Client); err != nil {
+		if !errors.Is(err, errReported) {
+			say("hop: %v", err)
+		}
+		return 1
+	}
+	return 0
+}
+
+// confineEnvironment leaves environment variables to the server's settings and
+// the global flags. A server's HOP_REDIRECT must not become an option of every
+// link made in the same shell.
+func confineEnvironment(k *kong.Kong) error {
+	var confine func(*kong.Node)
+	confine = func(n *kong.Node) {
+		for _, flag := range n.Flags {
+			flag.Envs, flag.Tag.Envs = nil, nil
+		}
+		for _, child := range n.Children {
+			confine(child)
+		}
+	}
+	for _, command := range k.Model.Children {
+		if command.Group == nil || command.Group.Key != "Server" {
+			confine(command)
+		}
+	}
+	return nil
+}
+
+// say writes a message, as opposed to a result.
+func say(format string, args ...any) { fmt.Fprintf(os.Stderr, format+"\n", args...) }

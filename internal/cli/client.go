@@ -1,0 +1,147 @@
+package cli
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"os"
+	"strings"
+
+	"hop/internal/api"
+	"hop/internal/server"
+)
+
+// Client holds the global flags, and calls the API that they point to.
+type Client struct {
+	Server string `default:"http://127.0.0.1:8081" placeholder:"URL" help:"The server's private listener. The key is read from HOP_API_KEY."`
+	JSON   bool   `name:"json" env:"-" help:"Print the API's reply."`
+}
+
+// key is the caller's own, or else that of a server on this machine. A key
+// that was only found is never sent to another.
+func (c *Client) key(target *url.URL) string {
+	if key := os.Getenv("HOP_API_KEY"); key != "" {
+		return key
+	}
+	if addr, _ := netip.ParseAddr(target.Hostname()); !addr.IsLoopback() && target.Hostname() != "localhost" {
+		return ""
+	}
+	if key := os.Getenv("HOP_ADMIN_KEY"); key != "" {
+		return key
+	}
+	file := (&server.StoreSettings{Store: cmp.Or(os.Getenv("HOP_STORE"), "hop.db")}).KeyFile()
+	pointer, _ := server.KeyPointer(target.Port())
+	noted, _ := os.ReadFile(pointer)
+	for _, path := range []string{string(noted), file} {
+		if key, err := os.ReadFile(path); err == nil {
+			return string(key)
+		}
+	}
+	return ""
+}
+
+// request prepares a call. The path follows /api/v1 and may have a query.
+func (c *Client) request(ctx context.Context, method, path string, body io.Reader) (*http.Request, error) {
+	base := strings.TrimSuffix(c.Server, "/")
+	if !strings.Contains(base, "://") {
+		base = "http://" + base
+	}
+	r, err := http.NewRequestWithContext(ctx, method, base+api.Prefix+path, body)
+	if err != nil {
+		return nil, fmt.Errorf("--server: %w", err)
+	}
+	if key := strings.TrimSpace(c.key(r.URL)); key != "" {
+		r.Header.Set("Authorization", "Bearer "+key)
+	}
+	return r, nil
+}
+
+// send returns a successful reply, whose body the caller closes. A refusal
+// comes back as an *api.Problem.
+func (c *Client) send(r *http.Request) (*http.Response, error) {
+	response, err := http.DefaultClient.Do(r)
+	if err != nil {
+		return nil, fmt.Errorf("no answer from %s: %w\nStart a server with `hop serve`, or name yours with --server", c.Server, errors.Unwrap(err))
+	}
+	if response.StatusCode < 300 {
+		return response, nil
+	}
+	defer func() { _ = response.Body.Close() }()
+	problem := new(api.Problem)
+	if json.NewDecoder(response.Body).Decode(problem) != nil || problem.Detail == "" {
+		return nil, fmt.Errorf("%s answered %s: is that hop's private listener (--admin-listen)?", c.Server, response.Status)
+	}
+	if response.StatusCode == http.StatusUnauthorized {
+		if r.Header.Get("Authorization") == "" {
+			problem.Detail = "no API key was found"
+		}
+		problem.Detail += ": set HOP_API_KEY (`hop recover-key` replaces a lost operator's key)"
+	}
+	return nil, problem
+}
+
+// call sends in, unless nil, as JSON and reads the reply into out, unless nil.
+// With --json it prints the reply as well; see print.
+func (c *Client) call(ctx context.Context, method, path string, in, out any) error {
+	reply, err := c.exchange(ctx, method, path, in)
+	if err == nil && c.JSON {
+		_, err = os.Stdout.Write(reply)
+	}
+	if err == nil && out != nil {
+		err = json.Unmarshal(reply, out)
+	}
+	return err
+}
+
+// exchange is call for a reply that the command does not print as it is.
+func (c *Client) exchange(ctx context.Context, method, path string, in any) ([]byte, error) {
+	var body bytes.Buffer
+	if in != nil {
+		if err := json.NewEncoder(&body).Encode(in); err != nil {
+			return nil, err
+		}
+	}
+	r, err := c.request(ctx, method, path, &body)
+	if err != nil {
+		return nil, err
+	}
+	r.Header.Set("Content-Type", "application/json")
+	response, err := c.send(r)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = response.Body.Close() }()
+	return io.ReadAll(response.Body)
+}
+
+// print writes a result for people, unless --json has printed the reply instead.
+func (c *Client) print(write func(w io.Writer)) error {
+	if c.JSON {
+		return nil
+	}
+	var out bytes.Buffer
+	write(&out)
+	_, err := out.WriteTo(os.Stdout)
+	return err
+}
+
+// withQuery adds to a path those of the name and value pairs that have a value.
+func withQuery(path string, pairs ...string) string {
+	query := url.Values{}
+	for i := 0; i < len(pairs); i += 2 {
+		if pairs[i+1] != "" {
+			query.Set(pairs[i], pairs[i+1])
+		}
+	}
+	if len(query) == 0 {
+		return path
+	}
+	return path + "?" + query.Encode()
+}

@@ -1,0 +1,149 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"hop/internal/api"
+	"hop/internal/link"
+)
+
+// DomainFlag says on which short domain a bare code is.
+type DomainFlag struct {
+	Domain string `placeholder:"HOST" help:"The short domain of a bare code."`
+}
+
+// path is where the API has the link, followed by the suffix and the query's
+// name and value pairs.
+func (f DomainFlag) path(codeOrURL, suffix string, query ...string) string {
+	ref := link.ParseRef(codeOrURL)
+	return withQuery("/links/"+url.PathEscape(ref.Code)+suffix, append(query, "domain", cmp.Or(ref.Domain, f.Domain))...)
+}
+
+// linkArg names one link.
+type linkArg struct {
+	Link string `arg:"" name:"code" help:"A code or short URL."`
+	DomainFlag
+}
+
+// linkArgs names any number of links.
+type linkArgs struct {
+	Links []string `arg:"" name:"code" help:"Codes or short URLs."`
+	DomainFlag
+}
+
+// each makes the same call for every link, going on past those that are refused.
+func (a *linkArgs) each(ctx context.Context, c *Client, done, method string, body any) (failure error) {
+	for _, name := range a.Links {
+		err := c.call(ctx, method, a.path(name, ""), body, nil)
+		if _, refused := errors.AsType[*api.Problem](err); refused {
+			say("hop: %v", err)
+			failure = errReported
+		} else if err != nil {
+			return err
+		} else {
+			say("%s %s", done, name)
+		}
+	}
+	return failure
+}
+
+type showCommand struct{ linkArg }
+
+func (*showCommand) Help() string { return "Example:\n\n  hop show http://localhost:8080/menu" }
+
+func (s *showCommand) Run(ctx context.Context, c *Client) error {
+	return c.showLink(ctx, http.MethodGet, s.path(s.Link, ""), nil)
+}
+
+func (c *Client) showLink(ctx context.Context, method, path string, body any) error {
+	var v link.View
+	if err := c.call(ctx, method, path, body, &v); err != nil {
+		return err
+	}
+	expires := "never"
+	if !v.ExpiresAt.IsZero() {
+		expires = localTime(v.ExpiresAt)
+	}
+	return c.print(func(w io.Writer) {
+		facts(w, slices.Concat([]string{
+			"Short link", v.ShortURL, "Destination", v.URL, "State", state(&v),
+			"Blocked by", strings.Join(v.BlockedBy, ", "), "Reason", v.BlockReason,
+			"Account", v.Account, "Created", localTime(v.CreatedAt), "Expires", expires,
+		}, optionFacts(&v))...)
+	})
+}
+
+func state(v *link.View) string {
+	switch {
+	case v.Blocked:
+		return "blocked"
+	case !v.ExpiresAt.IsZero() && v.ExpiresAt.Before(time.Now()):
+		return "expired"
+	}
+	return "live"
+}
+
+type editCommand struct {
+	linkArg
+	URL     *string `name:"url" help:"The new destination."`
+	Expires when    `placeholder:"WHEN" help:"30d, 2030-01-31, '2030-01-31 19:00' or never."`
+	optionFlags
+}
+
+func (*editCommand) Help() string {
+	return `Only what you give is changed. An empty value clears an option, and --tag replaces the tags.
+
+Examples:
+
+  hop edit menu --url https://example.com/winter-menu.pdf
+  hop edit menu --tag print,table --expires never`
+}
+
+func (e *editCommand) Run(ctx context.Context, c *Client) error {
+	p, err := e.patch()
+	if err != nil {
+		return err
+	}
+	set(p, "url", e.URL)
+	if e.Expires.patchExpiry(p); len(p) == 0 {
+		return errors.New("nothing to change: give --url or an option (see --help)")
+	}
+	return c.showLink(ctx, http.MethodPatch, e.path(e.Link, ""), p)
+}
+
+type blockCommand struct {
+	linkArgs
+	Reason string `placeholder:"TEXT" help:"Why; visitors do not see it."`
+}
+
+func (*blockCommand) Help() string { return "Example:\n\n  hop block menu --reason 'wrong prices'" }
+
+func (b *blockCommand) Run(ctx context.Context, c *Client) error {
+	return b.each(ctx, c, "Blocked", http.MethodPatch, link.Patch{"blocked": true, "blockReason": b.Reason})
+}
+
+type unblockCommand struct{ linkArgs }
+
+func (*unblockCommand) Help() string { return "Example:\n\n  hop unblock menu" }
+
+func (u *unblockCommand) Run(ctx context.Context, c *Client) error {
+	return u.each(ctx, c, "Unblocked", http.MethodPatch, link.Patch{"blocked": false})
+}
+
+type deleteCommand struct{ linkArgs }
+
+func (*deleteCommand) Help() string {
+	return "This cannot be undone; `hop block` can.\n\nExample:\n\n  hop delete menu"
+}
+
+func (d *deleteCommand) Run(ctx context.Context, c *Client) error {
+	return d.each(ctx, c, "Deleted", http.MethodDelete, nil)
+}

@@ -1,0 +1,108 @@
+// Package redirect owns the public listener, which turns a short link into a
+// redirect and a click. It is the only user of fasthttp.
+package redirect
+
+import (
+	"context"
+	"strconv"
+	"time"
+
+	"github.com/valyala/fasthttp"
+
+	"hop/internal/account"
+	"hop/internal/click"
+	"hop/internal/link"
+	"hop/internal/visitor"
+)
+
+// permanentMaxAge bounds how long a browser may keep a 301 or 308: no block or
+// edit reaches that copy.
+const permanentMaxAge = time.Hour
+
+// Handler answers visitors. Set its fields before it serves.
+type Handler struct {
+	Links     link.Resolver
+	Directory *account.Directory
+	Clicks    *click.Buffer
+	Proxies   visitor.Proxies
+	// Status is the redirect of links that have none of their own.
+	Status int
+
+	metrics *metrics
+}
+
+func (h *Handler) serve(v *visit) {
+	switch v.path {
+	case "health":
+		v.text(fasthttp.StatusOK, "ok\n")
+		return
+	case "":
+		v.show(&homePage)
+		return
+	}
+	m, err := h.Links.Resolve(context.Background(), v.domain.ID, v.path)
+	if err != nil {
+		h.unavailable(v, err)
+		return
+	}
+	if refusal := h.refusal(v, &m); refusal != nil {
+		v.show(refusal)
+		return
+	}
+	if !v.head && !v.IsGet() {
+		v.Response.Header.Set(fasthttp.HeaderAllow, "GET, HEAD")
+		v.show(&methodPage)
+		return
+	}
+	v.location = m.AppendURL(v.location[:0])
+	h.redirect(v, &m)
+	h.count(v, &m)
+}
+
+// refusal returns the page for a link that leads nowhere, or nil for a live one.
+func (h *Handler) refusal(v *visit, m *link.Match) *page {
+	switch {
+	case m.Link == nil:
+		return &missingPage
+	case m.Link.Deleted:
+		return &deletedPage
+	case m.Blocks() != 0 || h.Directory.Suspended(m.Link.Account):
+		return &blockedPage
+	case !m.ExpiresAt().IsZero() && !v.now.Before(m.ExpiresAt()):
+		return &expiredPage
+	}
+	return nil
+}
+
+// redirect sends the visitor to v.location, byte for byte.
+func (h *Handler) redirect(v *visit, m *link.Match) {
+	status := m.Link.Redirect
+	if status == 0 {
+		status = h.Status
+	}
+	header := &v.Response.Header
+	header.SetStatusCode(status)
+	header.SetCanonical(locationHeader, v.location)
+	if status != fasthttp.StatusMovedPermanently && status != fasthttp.StatusPermanentRedirect {
+		header.SetCanonical(cacheControlHeader, noStore)
+		return
+	}
+	age := permanentMaxAge
+	if expiry := m.ExpiresAt(); !expiry.IsZero() {
+		age = min(age, expiry.Sub(v.now))
+	}
+	header.Set(fasthttp.HeaderCacheControl, "private, max-age="+strconv.Itoa(int(age/time.Second)))
+}
+
+func (h *Handler) count(v *visit, m *link.Match) {
+	h.Clicks.Add(&click.Hit{
+		Time: v.now, Link: m.ID, Campaign: m.Link.Campaign, Account: m.Link.Account, Code: bytesOf(m.Path),
+		Addr: v.client, UserAgent: v.userAgent, Referrer: v.referrer, Head: v.head, Prefetch: v.prefetch,
+	})
+}
+
+var (
+	locationHeader     = []byte(fasthttp.HeaderLocation)
+	cacheControlHeader = []byte(fasthttp.HeaderCacheControl)
+	noStore            = []byte("no-store")
+)

@@ -1,0 +1,34 @@
+package server
+
+import (
+	"context"
+	"fmt"
+
+	"hop/internal/cache"
+	"hop/internal/destination"
+	"hop/internal/link"
+	"hop/internal/redirect"
+	"hop/internal/visitor"
+)
+
+func (s *server) startLinks(context.Context) error {
+	gate := &link.Gate{Directory: s.directory, Policy: destination.Policy{AllowPrivate: s.AllowPrivate, HTTPSOnly: s.HTTPSOnly}}
+	for _, typed := range s.AllowDomain {
+		domain, err := destination.Registrable(typed)
+		if err != nil {
+			return fmt.Errorf("--allow-domain: %w", err)
+		}
+		gate.OperatorDomains = append(gate.OperatorDomains, domain)
+	}
+	proxies, err := visitor.ParseProxies(s.TrustedProxies)
+	if err != nil {
+		return err
+	}
+	s.links = &link.Service{Store: s.store, Directory: s.directory, Gate: gate}
+	s.cache = cache.NewMemory(s.source, uint64(s.CacheSize), s.metrics)
+	s.feed.Subscribe(s.cache.Apply)
+	s.redirects = &redirect.Handler{
+		Links: link.Resolver{Source: s.cache, Decoder: s.store}, Directory: s.directory, Proxies: proxies, Status: s.Redirect,
+	}
+	return nil
+}

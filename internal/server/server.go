@@ -1,0 +1,154 @@
+// Package server owns a running hop: its settings, the wiring of its parts,
+// their start, and their drain.
+package server
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net"
+	"net/http"
+	"net/url"
+	"os"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+
+	"hop/internal/account"
+	"hop/internal/api"
+	"hop/internal/cache"
+	"hop/internal/change"
+	"hop/internal/link"
+	"hop/internal/redirect"
+	"hop/internal/store/sqlstore"
+)
+
+// server is one node. Each step of its start fills in more of it.
+type server struct {
+	*Settings
+	version string
+	metrics *prometheus.Registry
+
+	public, private net.Listener
+	base            *url.URL
+
+	store     link.Store
+	sql       *sqlstore.Store // nil on a store that is not SQL
+	feed      *change.Feed
+	accounts  account.Loader
+	keyFile   string // where the operator's key was saved, if it was
+	directory *account.Directory
+	// source is what the memory cache reads from.
+	source link.Source
+	cache  *cache.Memory
+	links  *link.Service
+
+	redirects *redirect.Handler
+	admin     *http.ServeMux
+	api       *api.API
+	// sqlAPI takes the routes that answer 501 on a store that is not SQL.
+	sqlAPI *api.API
+
+	draining atomic.Bool
+	stops    []func() error
+}
+
+// step is one part of a start.
+type step func(*server, context.Context) error
+
+// serving is the order in which a node is put together. It stops in reverse.
+var serving = []step{
+	(*server).listen,
+	(*server).openStore,
+	(*server).ensureAdminKey,
+	(*server).loadDirectory,
+	(*server).startLinks,
+	(*server).startAdmin,
+	(*server).startUpkeep,
+}
+
+// Run serves until the context ends, then drains.
+func Run(ctx context.Context, settings *Settings, version string) error {
+	return run(ctx, settings, version, serving, (*server).serve)
+}
+
+func run(ctx context.Context, settings *Settings, version string, steps []step, main step) (err error) {
+	settings.startLog()
+	s := &server{Settings: settings, version: version, metrics: prometheus.NewRegistry()}
+	s.metrics.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	defer func() {
+		for _, stop := range slices.Backward(s.stops) {
+			err = errors.Join(err, stop())
+		}
+	}()
+	for _, step := range steps {
+		if err := step(s, ctx); ctx.Err() != nil {
+			return nil
+		} else if err != nil {
+			return err
+		}
+	}
+	return main(s, ctx)
+}
+
+func (l LogSettings) startLog() {
+	var level slog.Level
+	_ = level.UnmarshalText([]byte(l.LogLevel))
+	options := &slog.HandlerOptions{Level: level}
+	var handler slog.Handler = slog.NewTextHandler(os.Stderr, options)
+	if l.LogFormat == "json" {
+		handler = slog.NewJSONHandler(os.Stderr, options)
+	}
+	slog.SetDefault(slog.New(handler))
+}
+
+// onStop has stop called once the listeners have drained, before the stops of earlier steps.
+func (s *server) onStop(stop func() error) { s.stops = append(s.stops, stop) }
+
+// background runs work until its turn to stop, and waits for it then.
+func (s *server) background(work func(context.Context)) {
+	ctx, cancel := context.WithCancel(context.Background())
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		work(ctx)
+	}()
+	s.onStop(func() error {
+		cancel()
+		<-done
+		return nil
+	})
+}
+
+// job runs work now, and again after each wait.
+func (s *server) job(name string, wait func() time.Duration, work func(context.Context) error) {
+	s.background(func(ctx context.Context) {
+		for {
+			if err := work(ctx); err != nil && ctx.Err() == nil {
+				slog.Error("a background job failed and will be tried again", "job", name, "error", err)
+			}
+			select {
+			case <-ctx.Done():
+				return
+			case <-time.After(wait()):
+			}
+		}
+	})
+}
+
+func every(interval time.Duration) func() time.Duration {
+	return func() time.Duration { return interval }
+}
+
+// nightly waits for three in the morning, local time.
+func nightly() time.Duration {
+	now := time.Now()
+	next := time.Date(now.Year(), now.Month(), now.Day(), 3, 0, 0, 0, now.Location())
+	if !next.After(now) {
+		next = next.AddDate(0, 0, 1)
+	}
+	return next.Sub(now)
+}

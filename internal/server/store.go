@@ -1,0 +1,66 @@
+package server
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"hop/internal/account"
+	"hop/internal/store/sqlstore"
+)
+
+func (s *server) openStore(ctx context.Context) error {
+	if strings.Contains(s.Store, "://") && !sqlstore.IsPostgres(s.Store) {
+		return fmt.Errorf("--store %s is neither a file nor a postgres:// URL", s.describeStore())
+	}
+	store, err := sqlstore.Open(ctx, s.Store, s.metrics)
+	if err != nil {
+		return fmt.Errorf("opening %s: %w", s.describeStore(), err)
+	}
+	s.onStop(store.Close)
+	s.store, s.source, s.sql, s.feed, s.accounts = store, store, store, &store.Feed, store.LoadDirectory
+	return nil
+}
+
+// describeStore names the store without its credentials.
+func (s *StoreSettings) describeStore() string {
+	if scheme, _, isURL := strings.Cut(s.Store, "://"); isURL {
+		u, err := url.Parse(s.Store)
+		if err != nil {
+			return scheme + "://…"
+		}
+		return scheme + "://" + u.Host + u.Path
+	}
+	path, _ := filepath.Abs(s.Store)
+	return path
+}
+
+func (s *server) loadDirectory(ctx context.Context) (err error) {
+	if s.directory, err = account.NewDirectory(ctx, s.accounts, s.base, os.Getenv(adminKeyVariable)); err == nil {
+		s.feed.Subscribe(s.directory.Apply)
+	}
+	return err
+}
+
+// startUpkeep follows every step that subscribes to changes.
+func (s *server) startUpkeep(context.Context) error {
+	if s.sql == nil {
+		return nil
+	}
+	s.background(s.sql.Follow)
+	s.job("search index", every(2*time.Second), s.sql.IndexWords)
+	s.job("idempotency keys", every(time.Hour), s.sql.ForgetReceipts)
+	if s.PurgeAfterDays > 0 {
+		s.job("purge", nightly, func(ctx context.Context) error {
+			purged, err := s.sql.Purge(ctx, time.Now().AddDate(0, 0, -s.PurgeAfterDays))
+			slog.Info("purged expired links", "links", purged)
+			return err
+		})
+	}
+	return nil
+}
