@@ -141,10 +141,10 @@ func (s *Store) insert(ctx context.Context, l *link.Link, seed string) (*link.Li
 	return nil, unavailable(fmt.Errorf("%d random codes in a row were taken", maxDraws))
 }
 
-// insertAlias claims the alias in lower case, which one write settles for all
-// its spellings. A copy under the given spelling only saves a read.
+// insertAlias claims the alias with one write. A copy under its exact spelling
+// is for other programs and saves a read; the link is whole without it.
 func (s *Store) insertAlias(ctx context.Context, o Object, alias string) (*link.Link, error) {
-	if o.Name = link.Fold(alias); o.Name != alias {
+	if o.Name = claimName(alias); o.Name != alias {
 		// Another program's link of exactly this name would hide the alias.
 		holder, err := s.managers.read(ctx, alias)
 		if err == nil && !sameWrite(holder, o) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/base64"
 	"slices"
+	"strings"
 	"unicode/utf8"
 
 	"golang.org/x/sync/errgroup"
@@ -58,12 +59,12 @@ func (s *Store) fetchAll(ctx context.Context, names []string) ([]*link.Link, err
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(managerCalls)
 	for i, name := range names {
-		if !servable(name) {
+		if !servable(name) && !strings.HasPrefix(name, aliasPrefix) {
 			continue
 		}
 		group.Go(func() error {
 			l, err := s.fetch(ctx, s.managers, name)
-			if l != nil && (l.Kind != link.Alias || name == link.Fold(name)) {
+			if l != nil && (l.Kind != link.Alias || name == claimName(l.Code)) {
 				links[i] = l
 			}
 			return err

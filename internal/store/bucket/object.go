@@ -85,7 +85,7 @@ func decode(o Object) (*link.Link, error) {
 	if target == "" {
 		return nil, nil
 	}
-	if d.Kind == link.Alias && o.Name != d.Alias && o.Name != link.Fold(d.Alias) {
+	if d.Kind == link.Alias && o.Name != d.Alias && o.Name != claimName(d.Alias) {
 		d.Kind, d.Alias = link.Imported, "" // someone copied the object to another name
 	}
 	code := cmp.Or(d.Alias, o.Name)
@@ -113,6 +113,16 @@ func destinationIn(body string) string {
 	}
 	u, _ := destination.Parse(body)
 	return u.Text
+}
+
+// claimName names the one object that settles who has an alias, in all its
+// spellings. It has no slash of the alias's, because MinIO leaves "a/b" out of
+// listings while "a" exists, and an export would lose the link.
+func claimName(alias string) string {
+	if alias = link.Fold(alias); strings.Contains(alias, "/") {
+		return aliasPrefix + url.PathEscape(alias)
+	}
+	return alias
 }
 
 // idOf stands in for a counter: clicks and other features need a number for a

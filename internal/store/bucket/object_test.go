@@ -12,7 +12,7 @@ import (
 func testLayout(t *testing.T, s *service) {
 	d := s.driver(t, s.New(t))
 	store := open(t, d)
-	for _, alias := range []string{"", "SpringSale"} {
+	for _, alias := range []string{"", "SpringSale", "team/menu"} {
 		l := draft(alias)
 		l.Title = "Spring"
 		made, err := insert(t, store, l)

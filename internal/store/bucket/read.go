@@ -34,14 +34,21 @@ func (r redirects) Read(ctx context.Context, key change.Key) (link.Entry, error)
 	return r.entry(ctx, r.visitors, key)
 }
 
-// entry finds an alias by exact name too, in the two spellings that are objects.
+// entry finds an alias by exact name too, in the spellings that are objects.
 // Those then stay cached through an outage, which an absence would not.
 func (s *Store) entry(ctx context.Context, c *caller, key change.Key) (link.Entry, error) {
 	if key.Kind != change.ByName && key.Kind != change.ByAlias || key.ID != uint64(account.DefaultDomainID) || !servable(key.Name) {
 		return link.Entry{}, nil
 	}
 	doubt := time.Now().Add(doubtAfter).UnixMilli()
-	l, err := s.fetch(ctx, c, strings.Clone(key.Name))
+	name := strings.Clone(key.Name)
+	if key.Kind == change.ByAlias {
+		if link.CheckAlias(name) != nil {
+			return link.Entry{}, nil
+		}
+		name = claimName(name)
+	}
+	l, err := s.fetch(ctx, c, name)
 	if err != nil {
 		return link.Entry{}, err
 	}

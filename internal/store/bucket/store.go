@@ -16,10 +16,11 @@ import (
 
 // What hop keeps for itself is under a prefix that is never served.
 const (
-	ownPrefix  = ".hop/"
-	probeName  = ownPrefix + "probe"
-	logPrefix  = ownPrefix + "log/"
-	oncePrefix = ownPrefix + "once/"
+	ownPrefix   = ".hop/"
+	probeName   = ownPrefix + "probe"
+	aliasPrefix = ownPrefix + "alias/"
+	logPrefix   = ownPrefix + "log/"
+	oncePrefix  = ownPrefix + "once/"
 )
 
 // Store is a link.Store with one account and one domain, whose links can be

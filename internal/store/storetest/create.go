@@ -110,7 +110,14 @@ func aliases(s *suite) {
 	s.insert(s.b, named(link.Alias, "springsale/2", "https://example.com/below"))
 	s.leads(s.a, "SpringSale/2", "https://example.com/below")
 	s.leads(s.a, "springsale", "https://example.com/first")
+	_, err := s.try(s.a, named(link.Alias, "SpringSale/2", "https://example.com/second"))
+	s.wantKind("a twin with a slash", err, fault.Conflict)
 	s.wantCount(2)
+
+	// Each slash may take more room in a store than it does in the alias.
+	slashes := strings.Repeat("a/", 31) + "ab"
+	s.insert(s.a, named(link.Alias, slashes, "https://example.com/deep"))
+	s.leads(s.b, strings.ToUpper(slashes), "https://example.com/deep")
 }
 
 // The racers ask for the very same link, so comparing contents cannot settle it.
