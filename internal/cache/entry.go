@@ -23,6 +23,7 @@ func encodeEntry(e link.Entry, seq int64) (string, error) {
 	case e.Run != nil:
 		return string(p.Append(packNumbers(e.Run.Campaign, int64(e.Run.Edited))).Append(e.Run.Rows)), nil
 	case e.Campaign != nil:
+		p = p.Append(packNumbers(int64(e.Campaign.RefAt))).Append([]byte(e.Campaign.Name))
 		l = &e.Campaign.Shared
 	case l == nil:
 		return string(p), nil
@@ -43,21 +44,35 @@ func decodeEntry(kind change.KeyKind, value link.Packed) (e link.Entry, seq int6
 	if value, ok = cutNumbers(value, head[:]); !ok || len(value) == 0 {
 		return e, head[0], ok
 	}
-	if kind == change.ByRun {
-		var n [2]int64
-		value, _ = cutNumbers(value, n[:])
-		rows, _, ok := value.Cut()
-		return link.Entry{Run: &link.Run{Campaign: n[0], Edited: uint64(n[1]), Rows: rows}}, head[0], ok
+	switch kind {
+	case change.ByRun:
+		e.Run, ok = decodeRun(value)
+	case change.ByCampaign:
+		e.Campaign, ok = decodeCampaign(value)
+	default:
+		e.Link, ok = decodeLink(value)
 	}
-	l, ok := decodeLink(value)
-	if !ok || kind != change.ByCampaign {
-		return link.Entry{Link: l}, head[0], ok
-	}
+	return e, head[0], ok
+}
+
+func decodeRun(value link.Packed) (*link.Run, bool) {
+	var n [2]int64
+	value, _ = cutNumbers(value, n[:])
+	rows, _, ok := value.Cut()
+	return &link.Run{Campaign: n[0], Edited: uint64(n[1]), Rows: rows}, ok
+}
+
+func decodeCampaign(value link.Packed) (*link.Campaign, bool) {
+	var n [1]int64
+	value, _ = cutNumbers(value, n[:])
+	name, value, _ := value.Cut()
+	shared, ok := decodeLink(value)
+	c := &link.Campaign{Shared: *shared, Name: string(name), RefAt: int(n[0])}
 	var err error
-	if e.Campaign = (&link.Campaign{Shared: *l}); l.URL != "" {
-		e.Campaign.Template, err = destination.ParseTemplate(l.URL)
+	if shared.URL != "" {
+		c.Template, err = destination.ParseTemplate(shared.URL)
 	}
-	return e, head[0], err == nil
+	return c, ok && err == nil
 }
 
 func decodeLink(value link.Packed) (*link.Link, bool) {

@@ -74,7 +74,7 @@ func (l *ledger) note(c *change.Change) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.head.Seq = max(l.head.Seq, c.Seq)
-	if !c.Edits() {
+	if c.Creates() {
 		return
 	}
 	for _, span := range c.Stale {

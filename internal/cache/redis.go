@@ -131,7 +131,7 @@ func (r *redisTier) fill(at change.Mark, key change.Key, e link.Entry) {
 // forget deletes what an edit made stale. Nothing depends on it but that a
 // deleted link's destination does not lie about for two days.
 func (r *redisTier) forget(now change.Mark, c *change.Change) {
-	if r != nil && c.Edits() && !slices.ContainsFunc(c.Stale, func(s change.Span) bool { return s.More > wideSpan }) {
+	if r != nil && !c.Creates() && !slices.ContainsFunc(c.Stale, func(s change.Span) bool { return s.More > wideSpan }) {
 		for key := range c.Keys() {
 			offer(r.deletions, redisName(now, key))
 		}

@@ -7,8 +7,6 @@ type Mark struct {
 	Seq   int64
 }
 
-// Edits reports whether the change may have altered what existed before it. A
-// creation only fills what was absent.
-func (c *Change) Edits() bool {
-	return len(c.Stale) > 0 && c.Action != Action(c.Action.Noun()+".create")
-}
+// Creates reports whether the change only filled what was absent, and so
+// altered nothing that existed before it.
+func (c *Change) Creates() bool { return string(c.Action) == c.Action.Noun()+".create" }

@@ -152,6 +152,9 @@ func (s *Service) draft(ctx context.Context, c account.Caller, r *Request, now t
 	if l.Terms, err = s.Settle(StoredTerms{r.Terms, r.Password}, nil, l.ExpiresAt, check); err != nil {
 		return err
 	}
+	if err := s.checkEdge(l, 0); err != nil {
+		return err
+	}
 	switch {
 	case r.Private && r.Alias != "":
 		return invalid("alias", "a private link has a random code, so it cannot have an alias")

@@ -86,6 +86,9 @@ func (s *Service) Edit(ctx context.Context, c account.Caller, ref Ref, p Patch) 
 		if err := s.editTerms(m, l, terms); err != nil {
 			return "", "", err
 		}
+		if err := s.checkEdge(l, m.Link.EdgeTTL); err != nil {
+			return "", "", err
+		}
 		if !p.Has("blocked") {
 			if p.Has("blockReason") {
 				return "", "", invalid("blockReason", "blockReason goes with blocked")
@@ -158,6 +161,7 @@ func (s *Service) Update(ctx context.Context, c account.Caller, ref Ref, mutate 
 		if err != nil {
 			return nil, err
 		}
+		edited.WasAtEdge = old.EverAtEdge() && edited.EdgeTTL == 0
 		if !reflect.DeepEqual(old, edited) {
 			err = s.Store.Replace(ctx, old, edited, change.Change{
 				Actor: c.Name, Account: old.Account, Action: action, Subject: s.ShortURL(old), Detail: detail,

@@ -67,6 +67,7 @@ type Extras struct {
 	// Terms is nil for a plain link, and for a campaign's link that follows the campaign's.
 	Terms       *StoredTerms `json:"terms,omitempty"`
 	BlockReason string       `json:"blockReason,omitempty"`
+	WasAtEdge   bool         `json:"wasAtEdge,omitempty"` // it once had an EdgeTTL
 }
 
 // EncodeExtras returns the stored form, which is empty if there is nothing to store.

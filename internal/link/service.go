@@ -22,6 +22,8 @@ type Service struct {
 	Store     Store
 	Directory *account.Directory
 	Gate      *Gate
+	// HasCDN allows links to be cached at the edge.
+	HasCDN bool
 }
 
 // Ref names a link as people do.

@@ -1,0 +1,31 @@
+package link
+
+// maxEdgeTTL is a day, in seconds: the longest that a failed purge can matter.
+const maxEdgeTTL = 86_400
+
+// EverAtEdge reports whether a CDN may have answered for the link, unseen by
+// hop, and so may hold a copy of it.
+func (l *Link) EverAtEdge() bool { return l.EdgeTTL > 0 || l.WasAtEdge }
+
+func (o *Options) tidyEdge() error {
+	if o.EdgeTTL < 0 || o.EdgeTTL > maxEdgeTTL {
+		return invalid("edgeTtl", "edgeTtl must be from 1 to %d seconds", maxEdgeTTL)
+	}
+	return nil
+}
+
+// checkEdge refuses an EdgeTTL that could not be honoured. had is the link's
+// EdgeTTL so far: losing the CDN must not stop its links from being edited.
+func (s *Service) checkEdge(l *Link, had int) error {
+	switch {
+	case l.EdgeTTL == 0:
+		return nil
+	case !s.HasCDN && l.EdgeTTL != had:
+		return invalid("edgeTtl", "edgeTtl needs a server that was started with --cdn, so that it can purge the link")
+	case l.Campaign != 0:
+		return invalid("edgeTtl", "a campaign's links are tapped once or twice each, so they cannot have an edgeTtl")
+	case l.Terms.Personal():
+		return invalid("edgeTtl", "a link with a password, click limit, rules or query forwarding cannot have an edgeTtl")
+	}
+	return nil
+}
