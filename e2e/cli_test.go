@@ -1,0 +1,71 @@
+package e2e
+
+import (
+	"path"
+	"strings"
+	"testing"
+)
+
+func TestCLI(t *testing.T) {
+	onEachStore(t, func(t *testing.T, store string) {
+		n := serve(t, "--store", store)
+		contains(t, n.run("", "list").stderr, "No links yet")
+		n.env = append(n.env, "HOP_REDIRECT=301") // a setting of servers, not of links
+		menu := n.hop("shorten", "example.com/menu.pdf", "--alias", "table/Menu", "--expires", "2999-01-31", "--tag", "print,cafe", "--title", "Winter menu")
+		equal(t, menu, n.public+"/table/Menu")
+		n.tap("table/menu").is(302)
+		contains(t, n.hop("show", menu), "https://example.com/menu.pdf", "2999-02-01 00:00", "print, cafe", "live")
+		contains(t, n.hop("show", "table/menu", "--json"), `"code":"table/Menu"`)
+
+		out := n.run("\ufeffexample.com/1\r\n\r\nftp://example.com/2\r\n example.com/3 \r\n", "shorten", "-")
+		lines := strings.Split(out.stdout, "\n")
+		equal(t, []any{out.status, len(lines), lines[1]}, []any{1, 4, ""})
+		contains(t, out.stderr, "line 3", "ftp")
+		n.send("GET", lines[2], nil).leadsTo("https://example.com/3")
+		equal(t, n.hop("shorten", "example.com/1", "example.com/3", "--reuse"), lines[0]+"\n"+lines[2])
+
+		listed := func(args ...string) (shortURLs []string) {
+			for line := range strings.Lines(n.hop(append([]string{"list"}, args...)...)) {
+				shortURLs = append(shortURLs, strings.Fields(line)[0])
+			}
+			return shortURLs
+		}
+		equal(t, listed(), []string{lines[2], lines[0], menu})
+		for _, search := range [][]string{{"WINT", "pdf"}, {"--tag", "Cafe"}, {"table/"}, {menu}} {
+			equal(t, listed(search...), []string{menu})
+		}
+		equal(t, listed(path.Base(lines[0])), lines[:1])
+		first := n.api("GET", "/links?limit=2", nil).is(200)
+		equal(t, listed("--cursor", first.text("next")), []string{menu})
+
+		edited := n.hop("edit", menu, "--url", "example.com/spring.pdf", "--expires", "never", "--tag", "")
+		contains(t, edited, "spring.pdf", "never", "Winter menu")
+		equal(t, listed("--tag", "cafe"), nil)
+		n.hop("block", menu, lines[0], "--reason", "typo")
+		n.tap("table/menu").is(410)
+		contains(t, n.hop("list", "spring"), "[blocked]")
+		n.hop("unblock", "table/menu")
+		n.tap("table/menu").leadsTo("https://example.com/spring.pdf")
+		n.fails("no link", "delete", "absent", menu)
+		n.tap("table/menu").is(410)
+
+		n.fails("past", "shorten", "example.com", "--expires", "2001-01-01")
+		n.fails("not a time", "shorten", "example.com", "--expires", "01/02/2999")
+		n.fails("nothing to change", "edit", lines[0])
+		n.as("wrong").fails("HOP_API_KEY", "list")
+		n.fails("private listener", "list", "--server", n.public)
+		n.stop()
+		n.fails("hop serve", "list")
+	})
+}
+
+func TestHelpAndCompletion(t *testing.T) {
+	t.Parallel()
+	n := newNode(t)
+	contains(t, n.hop(), "shorten", "Examples")
+	contains(t, n.hop("serve", "--help"), "HOP_ADMIN_LISTEN", "Examples")
+	n.env = append(n.env, "SHELL=/bin/bash")
+	contains(t, n.hop("completion"), "complete -C")
+	n.env = append(n.env, "COMP_LINE=hop shorten --al")
+	equal(t, n.hop(), "--alias")
+}

@@ -1,0 +1,99 @@
+package cache
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+
+	"hop/internal/change"
+	"hop/internal/link"
+)
+
+type sourceFunc func(change.Key) (link.Entry, error)
+
+func (f sourceFunc) Read(_ context.Context, key change.Key) (link.Entry, error) { return f(key) }
+
+var someKey = change.Key{Kind: change.ByID, ID: 7}
+
+func TestBlockHoldsAgainstARacingFill(t *testing.T) {
+	for _, c := range []change.Change{{Stale: []change.Span{{Key: someKey}}}, {Action: change.Reset}} {
+		synctest.Test(t, func(t *testing.T) {
+			var blocks atomic.Uint32
+			slow := make(chan struct{})
+			m := NewMemory(sourceFunc(func(change.Key) (link.Entry, error) {
+				l := &link.Link{Blocks: link.Blocks(blocks.Load())}
+				if l.Blocks == 0 {
+					<-slow // the old value has been read, and is on its way
+				}
+				return link.Entry{Link: l}, nil
+			}), 1<<20, nil)
+			wantBlocked := func() {
+				if e, err := m.Read(t.Context(), someKey); err != nil || e.Link.Blocks == 0 {
+					t.Errorf("after %+v: %+v, %v", c, e.Link, err)
+				}
+			}
+			var reads sync.WaitGroup
+			reads.Go(func() { _, _ = m.Read(t.Context(), someKey) })
+			synctest.Wait()
+			blocks.Store(uint32(link.ByOwner))
+			_ = m.Apply(&c)
+			reads.Go(wantBlocked)
+			synctest.Wait()
+			close(slow)
+			reads.Wait()
+			wantBlocked()
+		})
+	}
+}
+
+func TestMissesAreFoldedAndRememberedButErrorsAreNot(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var reads atomic.Int32
+		slow := make(chan struct{})
+		m := NewMemory(sourceFunc(func(change.Key) (link.Entry, error) {
+			if reads.Add(1) == 1 {
+				return link.Entry{}, errors.New("down")
+			}
+			<-slow
+			return link.Entry{}, nil
+		}), 1<<20, nil)
+		if _, err := m.Read(t.Context(), someKey); err == nil {
+			t.Fatal("an outage passed for an absence")
+		}
+		read := func() {
+			if _, err := m.Read(t.Context(), someKey); err != nil {
+				t.Error(err)
+			}
+		}
+		var all sync.WaitGroup
+		for range 50 {
+			all.Go(read)
+		}
+		synctest.Wait()
+		close(slow)
+		all.Wait()
+		if read(); reads.Load() != 2 {
+			t.Fatalf("%d reads of the store, want the failed one and one more", reads.Load())
+		}
+	})
+}
+
+func TestMemoryStaysWithinItsSize(t *testing.T) {
+	const limit, urlSize = 1 << 20, 10_000
+	m := NewMemory(sourceFunc(func(change.Key) (link.Entry, error) {
+		return link.Entry{Link: &link.Link{URL: strings.Repeat("x", urlSize)}}, nil
+	}), limit, nil)
+	for id := range uint64(5000) {
+		if _, err := m.Read(t.Context(), change.Key{Kind: change.ByID, ID: id}); err != nil {
+			t.Fatal(err)
+		}
+	}
+	m.entries.CleanUp()
+	if held := m.entries.EstimatedSize(); held == 0 || held*urlSize > limit {
+		t.Fatalf("%d links of %d bytes are held in %d", held, urlSize, limit)
+	}
+}

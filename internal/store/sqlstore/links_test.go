@@ -1,0 +1,249 @@
+package sqlstore
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus/testutil"
+
+	"hop/internal/change"
+	"hop/internal/fault"
+	"hop/internal/link"
+	"hop/internal/testserver"
+)
+
+func onEachDatabase(t *testing.T, test func(t *testing.T, location string)) {
+	t.Parallel()
+	t.Run("sqlite", func(t *testing.T) { test(t, filepath.Join(t.TempDir(), "odd ?#% name.db")) })
+	t.Run("postgres", func(t *testing.T) { test(t, testserver.Postgres(t)) })
+}
+
+func tamper(t *testing.T, s *Store, statement string) {
+	t.Helper()
+	noError(t, s.WriteApart(t.Context(), func(ctx context.Context, tx *Tx) error {
+		_, err := tx.Exec(ctx, statement)
+		return err
+	}))
+}
+
+func insertAll(t *testing.T, s *Store, links ...*link.Link) []link.Item {
+	t.Helper()
+	b := link.Batch{Account: 1}
+	for _, l := range links {
+		l.Account, l.Domain, l.CreatedAt = max(l.Account, 1), max(l.Domain, 1), link.Now()
+		b.Items = append(b.Items, link.Item{Link: l})
+	}
+	noError(t, s.Insert(t.Context(), &b))
+	return b.Items
+}
+
+func resolve(t *testing.T, s *Store, domain int64, path string) *link.Link {
+	t.Helper()
+	m, err := link.Resolver{Source: s, Decoder: s}.Resolve(t.Context(), domain, path)
+	noError(t, err)
+	return m.Link
+}
+
+func TestCounterThatWentBackwardsOverwritesNothing(t *testing.T) {
+	onEachDatabase(t, func(t *testing.T, location string) {
+		s := openNode(t, location)
+		old := []*link.Link{{URL: "https://example.com/1"}, {URL: "https://example.com/2"}}
+		insertAll(t, s, old...)
+		tamper(t, s, "UPDATE installation SET next_id = 1")
+		restarted := openNode(t, location)
+		if l := insertLink(t, restarted, ""); l.ID <= old[1].ID || testutil.ToFloat64(restarted.rewinds) != 1 {
+			t.Fatalf("id %d after %d, with %v rewinds counted", l.ID, old[1].ID, testutil.ToFloat64(restarted.rewinds))
+		}
+		for _, l := range old {
+			if got := resolve(t, restarted, 1, l.Code); got.URL != l.URL {
+				t.Fatalf("%s now leads to %s", l.URL, got.URL)
+			}
+		}
+
+		// A running node also notices when the rows went back with the counter.
+		lost := insertLink(t, s, "")
+		tamper(t, s, "DELETE FROM links")
+		tamper(t, s, "UPDATE installation SET next_id = 1")
+		if l := insertLink(t, s, ""); l.ID < lost.ID+LeapSize {
+			t.Fatalf("id %d after losing %d", l.ID, lost.ID)
+		}
+	})
+}
+
+func TestNamesThatSpellIDs(t *testing.T) {
+	onEachDatabase(t, func(t *testing.T, location string) {
+		s := openNode(t, location)
+		first := insertLink(t, s, "")
+		var names []string
+		for _, ahead := range []uint64{3, 4, 70, 300} {
+			names = append(names, s.Codec().Encode(first.ID+ahead+10))
+			insertAll(t, s, &link.Link{Kind: link.Alias, Code: names[len(names)-1], URL: "https://example.com/named"})
+		}
+		var generated []*link.Link
+		for range 100 {
+			generated = append(generated, &link.Link{URL: "https://example.com/generated"})
+		}
+		insertAll(t, s, generated...)
+		noError(t, s.Write(t.Context(), func(ctx context.Context, tx *Tx) error {
+			from, count, err := tx.Take(ctx, 100, true)
+			if from%link.RunSize != 0 || count == 0 || from+count > first.ID+310 {
+				t.Errorf("took %d ids from %d, with %d parked", count, from, first.ID+310)
+			}
+			return err
+		}))
+		for _, name := range names {
+			if l := resolve(t, s, 1, name); l.URL != "https://example.com/named" {
+				t.Fatalf("the alias %s leads to %s", name, l.URL)
+			}
+		}
+
+		items := insertAll(t, s,
+			&link.Link{Kind: link.Imported, Code: first.Code},
+			&link.Link{Kind: link.Imported, Code: s.Codec().Encode(200)}, // reserved, and not written yet
+			&link.Link{Kind: link.Imported, Code: first.Code, Domain: 2, URL: "https://example.com/other"})
+		if !fault.Is(items[0].Err, fault.Conflict) || !fault.Is(items[1].Err, fault.Conflict) || items[2].Err != nil {
+			t.Fatalf("outcomes: %+v", items)
+		}
+		if resolve(t, s, 2, first.Code).URL != "https://example.com/other" || resolve(t, s, 2, generated[0].Code) != nil {
+			t.Fatal("an id answered on another domain")
+		}
+	})
+}
+
+func TestFailedWorkIsUndoneAloneInASharedCommit(t *testing.T) {
+	onEachDatabase(t, func(t *testing.T, location string) {
+		s := openNode(t, location)
+		refused := errors.New("refused")
+		var all sync.WaitGroup
+		for i := range 60 {
+			all.Go(func() {
+				l := &link.Link{Account: 1, Domain: 1, Kind: link.Alias, Code: fmt.Sprint("a", i)}
+				err := s.Write(t.Context(), func(ctx context.Context, tx *Tx) error {
+					err := tx.Insert(ctx, &link.Batch{Account: 1, Items: []link.Item{{Link: l}}})
+					switch i % 4 {
+					case 1:
+						return refused
+					case 2:
+						_, err = tx.Exec(ctx, "INSERT INTO accounts (id, name, created_at) VALUES (1, 'twin', 0)")
+					case 3:
+						panic(refused)
+					}
+					return err
+				})
+				if (err == nil) != (i%4 == 0) {
+					t.Errorf("write %d: %v", i, err)
+				}
+			})
+		}
+		all.Wait()
+		for i := range 60 {
+			if kept := resolve(t, s, 1, fmt.Sprint("a", i)) != nil; kept != (i%4 == 0) {
+				t.Errorf("link %d kept: %v", i, kept)
+			}
+		}
+		changes, err := s.Changes(t.Context(), 0, 100)
+		noError(t, err)
+		if created := slices.DeleteFunc(changes, func(c change.Change) bool { return c.Action != link.Created }); len(created) != 15 {
+			t.Fatalf("%d creations logged, want 15", len(created))
+		}
+	})
+}
+
+func TestSearchAgreesWithReadingEveryLink(t *testing.T) {
+	onEachDatabase(t, func(t *testing.T, location string) {
+		s := openNode(t, location)
+		random := rand.New(rand.NewPCG(1, 2))
+		// No word is part of another, so the index and a scan must find the same.
+		word := func() string { return fmt.Sprintf("w%04dx", int(random.ExpFloat64()*40)) }
+		links := make([]*link.Link, 9000)
+		for i := range links {
+			l := &link.Link{Account: 1 + random.Int64N(3), URL: "https://example.com/" + word() + "?q=" + word()}
+			if random.IntN(10) == 0 {
+				l.Title, l.Tags = "ДИВАЛИ दिवाली "+strings.ToUpper(word()), []string{word()}
+			}
+			links[i] = l
+		}
+		insertAll(t, s, links...)
+		noError(t, s.IndexWords(t.Context()))
+		if indexed, _ := s.indexedUpTo(t.Context()); indexed < 2000 {
+			t.Fatalf("indexed up to %d only", indexed)
+		}
+		for i := range 60 {
+			old := links[random.IntN(len(links))]
+			edited := *old
+			if edited.URL = "https://example.com/moved"; i%3 == 0 {
+				edited.Erase()
+			}
+			noError(t, s.Replace(t.Context(), old, &edited, change.Change{}))
+			*old = edited
+		}
+		slices.Reverse(links)
+		queries := []link.Query{{}, {Account: 1}, {Account: 2}, {Text: "moved"}, {Text: "дивали दिवाली"}, {Text: "EXAMPLE.com/w0001x"}, {Text: `nothing "*%`}, {Text: "%"}}
+		for range 8 {
+			queries = append(queries, link.Query{Text: word() + " " + word()}, link.Query{Text: word(), Account: 3}, link.Query{Tag: word()})
+		}
+		for _, q := range queries {
+			var got, want []uint64
+			matches := q.Matcher()
+			for _, l := range links {
+				if matches(l) {
+					want = append(want, l.ID)
+				}
+			}
+			for q.Limit = 1 + len(want)/(1+random.IntN(5)); ; {
+				page, err := s.List(t.Context(), q)
+				noError(t, err)
+				for _, l := range page.Links {
+					got = append(got, l.ID)
+				}
+				if q.Cursor = page.Next; q.Cursor == "" {
+					break
+				}
+			}
+			if !slices.Equal(got, want) {
+				t.Errorf("%+v found %d links, want %d", q, len(got), len(want))
+			}
+		}
+	})
+}
+
+func TestPurgeKeepsCodesOutOfUse(t *testing.T) {
+	onEachDatabase(t, func(t *testing.T, location string) {
+		s := openNode(t, location)
+		now := link.Now()
+		links := []*link.Link{
+			{URL: "https://example.com/", ExpiresAt: now.Add(-48 * time.Hour), Kind: link.Alias, Code: "old"},
+			{URL: "https://example.com/", ExpiresAt: now.Add(-time.Hour)},
+			{URL: "https://example.com/"},
+		}
+		insertAll(t, s, links...)
+		if n, err := s.Purge(t.Context(), now.Add(-24*time.Hour)); n != 1 || err != nil {
+			t.Fatalf("purged %d: %v", n, err)
+		}
+		for i, l := range links {
+			if got := resolve(t, s, 1, l.Code); got.Deleted != (i == 0) || (got.URL == "") != (i == 0) {
+				t.Errorf("link %d: %+v", i, got)
+			}
+		}
+		if err := insertAll(t, s, &link.Link{Kind: link.Alias, Code: "old"})[0].Err; !fault.Is(err, fault.Conflict) {
+			t.Fatalf("a purged alias was taken again: %v", err)
+		}
+	})
+}
+
+func TestNewerDatabaseIsRefused(t *testing.T) {
+	onEachDatabase(t, func(t *testing.T, location string) {
+		tamper(t, openNode(t, location), "INSERT INTO schema_versions (version_id, is_applied) VALUES (9999, TRUE)")
+		if _, err := Open(t.Context(), location, nil); err == nil || !strings.Contains(err.Error(), "newer hop") {
+			t.Fatalf("got %v", err)
+		}
+	})
+}
