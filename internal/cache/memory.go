@@ -24,28 +24,30 @@ const readTimeout = 3 * time.Second
 // one read of simultaneous misses. A read that is under way when its key goes
 // stale is neither kept nor shared with later callers.
 type Memory struct {
-	source  link.Source
-	entries *otter.Cache[change.Key, link.Entry]
-	loader  otter.Loader[change.Key, link.Entry]
+	maxBytes uint64
+	entries  atomic.Pointer[otter.Cache[change.Key, link.Entry]]
+	loader   otter.Loader[change.Key, link.Entry]
 
 	hits, misses atomic.Uint64
 }
 
 // NewMemory caches about maxBytes of what it reads from the source. Metrics may be nil.
 func NewMemory(source link.Source, maxBytes uint64, metrics prometheus.Registerer) *Memory {
-	m := &Memory{
-		source:  source,
-		entries: otter.Must(&otter.Options[change.Key, link.Entry]{MaximumWeight: maxBytes, Weigher: weigh, Logger: &otter.NoopLogger{}}),
-		loader:  otter.LoaderFunc[change.Key, link.Entry](source.Read),
-	}
+	m := &Memory{maxBytes: maxBytes, loader: otter.LoaderFunc[change.Key, link.Entry](source.Read)}
+	m.empty()
 	with := promauto.With(metrics)
 	with.NewCounterFunc(prometheus.CounterOpts{Name: "hop_cache_hits_total", Help: "Reads answered from memory."},
 		func() float64 { return float64(m.hits.Load()) })
 	with.NewCounterFunc(prometheus.CounterOpts{Name: "hop_cache_misses_total", Help: "Reads passed on by the memory cache."},
 		func() float64 { return float64(m.misses.Load()) })
 	with.NewGaugeFunc(prometheus.GaugeOpts{Name: "hop_cache_bytes", Help: "Estimated size of the memory cache."},
-		func() float64 { return float64(m.entries.WeightedSize()) })
+		func() float64 { return float64(m.entries.Load().WeightedSize()) })
 	return m
+}
+
+// empty starts a new cache: otter's InvalidateAll would keep the reads under way.
+func (m *Memory) empty() {
+	m.entries.Store(otter.Must(&otter.Options[change.Key, link.Entry]{MaximumWeight: m.maxBytes, Weigher: weigh, Logger: &otter.NoopLogger{}}))
 }
 
 func weigh(key change.Key, e link.Entry) uint32 {
@@ -64,34 +66,34 @@ func weigh(key change.Key, e link.Entry) uint32 {
 
 // Read implements link.Source.
 func (m *Memory) Read(ctx context.Context, key change.Key) (link.Entry, error) {
-	e, ok := m.entries.GetIfPresent(key)
+	e, ok := m.entries.Load().GetIfPresent(key)
 	if ok && (e.Doubt == 0 || time.Now().UnixMilli() < e.Doubt) {
 		m.hits.Add(1)
 		return e, nil
 	}
 	m.misses.Add(1)
 	if key.Name = strings.Clone(key.Name); ok {
-		m.entries.Invalidate(key)
+		m.entries.Load().Invalidate(key)
 	}
 	ctx, cancel := context.WithTimeout(ctx, readTimeout)
 	defer cancel()
-	return m.entries.Get(ctx, key, m.loader)
+	return m.entries.Load().Get(ctx, key, m.loader)
 }
 
 // Fill caches what one call of load returns for the keys that are not cached
 // yet, with the same guard against racing changes as Read.
 func (m *Memory) Fill(ctx context.Context, keys []change.Key, load func(context.Context, []change.Key) (map[change.Key]link.Entry, error)) error {
-	_, err := m.entries.BulkGet(ctx, keys, otter.BulkLoaderFunc[change.Key, link.Entry](load))
+	_, err := m.entries.Load().BulkGet(ctx, keys, otter.BulkLoaderFunc[change.Key, link.Entry](load))
 	return err
 }
 
 // Apply drops what a change made stale; subscribe it to the store's changes.
 func (m *Memory) Apply(c *change.Change) error {
 	if c.Action == change.Reset {
-		m.entries.InvalidateAll()
+		m.empty()
 	}
 	for key := range c.Keys() {
-		m.entries.Invalidate(key)
+		m.entries.Load().Invalidate(key)
 	}
 	return nil
 }

@@ -92,8 +92,8 @@ func TestMemoryStaysWithinItsSize(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	m.entries.CleanUp()
-	if held := m.entries.EstimatedSize(); held == 0 || held*urlSize > limit {
+	m.entries.Load().CleanUp()
+	if held := m.entries.Load().EstimatedSize(); held == 0 || held*urlSize > limit {
 		t.Fatalf("%d links of %d bytes are held in %d", held, urlSize, limit)
 	}
 }
