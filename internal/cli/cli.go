@@ -31,6 +31,8 @@ type commands struct {
 	Serve      serveCommand      `cmd:"" group:"Server" help:"Run the server."`
 	RecoverKey recoverKeyCommand `cmd:"" group:"Server" help:"Replace a lost operator's key."`
 
+	Check checkCommand `cmd:"" group:"Deployment" help:"Smoke-test a running installation."`
+
 	Completion kongplete.InstallCompletions `cmd:"" help:"Print the lines that turn on completion in bash, zsh or fish."`
 	Version    kong.VersionFlag             `env:"-" help:"Print the version."`
 }

@@ -19,7 +19,7 @@ func (s *server) adminURL() string {
 	if addr.IP.IsUnspecified() {
 		addr.IP = net.IPv4(127, 0, 0, 1)
 	}
-	return "http://" + addr.String()
+	return scheme(s.adminTLS()) + addr.String()
 }
 
 // greet says where things are and what to type next.

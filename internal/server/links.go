@@ -25,7 +25,7 @@ func (s *server) startLinks(context.Context) error {
 		return err
 	}
 	s.links = &link.Service{Store: s.store, Directory: s.directory, Gate: gate}
-	s.cache = cache.NewMemory(s.source, uint64(s.CacheSize), s.metrics)
+	s.cache = cache.NewMemory(s.source, s.cacheSize(), s.metrics)
 	s.feed.Subscribe(s.cache.Apply)
 	s.redirects = &redirect.Handler{
 		Links: link.Resolver{Source: s.cache, Decoder: s.store}, Directory: s.directory, Proxies: proxies, Status: s.Redirect,

@@ -23,6 +23,7 @@ import (
 	"hop/internal/change"
 	"hop/internal/link"
 	"hop/internal/redirect"
+	"hop/internal/store/bucket"
 	"hop/internal/store/sqlstore"
 )
 
@@ -37,6 +38,7 @@ type server struct {
 
 	store     link.Store
 	sql       *sqlstore.Store // nil on a store that is not SQL
+	bucket    *bucket.Store   // nil on one that is
 	feed      *change.Feed
 	accounts  account.Loader
 	keyFile   string // where the operator's key was saved, if it was
@@ -65,6 +67,7 @@ var serving = []step{
 	(*server).openStore,
 	(*server).ensureAdminKey,
 	(*server).loadDirectory,
+	(*server).startTLS,
 	(*server).startLinks,
 	(*server).startAdmin,
 	(*server).startUpkeep,

@@ -21,19 +21,20 @@ type Settings struct {
 
 	Redirect       int      `default:"302" enum:"301,302,307,308" help:"Status of links that have none of their own."`
 	TrustedProxies []string `default:"loopback" placeholder:"RANGE" help:"Ranges whose X-Forwarded-For is believed (loopback)."`
-	CacheSize      Bytes    `default:"128MiB" help:"Memory for cached links."`
+	CacheSize      Bytes    `placeholder:"SIZE" help:"Memory for cached links (128MiB; 16MiB on a bucket or DynamoDB)."`
 	PurgeAfterDays int      `placeholder:"DAYS" help:"Each night, delete links that expired this many days ago (never)."`
 
 	AllowDomain  []string `group:"Destinations" placeholder:"DOMAIN" help:"Registrable domain that the operator's links may point to; repeatable (any public host)."`
 	AllowPrivate bool     `group:"Destinations" help:"Allow loopback, private and internal hosts, as on an intranet."`
 	HTTPSOnly    bool     `group:"Destinations" name:"https-only" help:"Refuse http:// destinations."`
 
+	TLSSettings
 	LogSettings
 }
 
 // StoreSettings say where everything is kept.
 type StoreSettings struct {
-	Store string `default:"hop.db" placeholder:"WHERE" help:"A SQLite file or a postgres:// URL (hop.db)."`
+	Store string `default:"hop.db" placeholder:"WHERE" help:"A SQLite file, postgres://…, gs://BUCKET, s3://BUCKET or dynamodb://TABLE (hop.db)."`
 }
 
 // LogSettings shape the log, which goes to standard error.
@@ -58,7 +59,7 @@ func (b *Bytes) UnmarshalText(text []byte) error {
 // baseURL is the default short domain, given where the public listener is.
 func (s *Settings) baseURL(public net.Addr) (*url.URL, error) {
 	_, port, _ := net.SplitHostPort(public.String())
-	text := cmp.Or(s.BaseURL, "http://localhost:"+port)
+	text := cmp.Or(s.BaseURL, scheme(s.publicTLS())+"localhost:"+port)
 	if !strings.Contains(text, "://") {
 		text = "https://" + text
 	}

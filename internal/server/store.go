@@ -16,7 +16,7 @@ import (
 
 func (s *server) openStore(ctx context.Context) error {
 	if strings.Contains(s.Store, "://") && !sqlstore.IsPostgres(s.Store) {
-		return fmt.Errorf("--store %s is neither a file nor a postgres:// URL", s.describeStore())
+		return s.openBucket(ctx)
 	}
 	store, err := sqlstore.Open(ctx, s.Store, s.metrics)
 	if err != nil {
@@ -50,6 +50,7 @@ func (s *server) loadDirectory(ctx context.Context) (err error) {
 // startUpkeep follows every step that subscribes to changes.
 func (s *server) startUpkeep(context.Context) error {
 	if s.sql == nil {
+		s.background(s.bucket.Follow)
 		return nil
 	}
 	s.background(s.sql.Follow)
