@@ -24,13 +24,15 @@ func (s *Store) Read(ctx context.Context, key change.Key) (link.Entry, error) {
 	return s.entry(ctx, s.managers, key)
 }
 
-// Redirects returns the source for caches to read: it knows of the blocks that
+// Redirects is the store as caches should read it: it knows of the blocks that
 // Feed has carried, and spends no call on asking for more.
-func (s *Store) Redirects() link.Source { return redirects{s} }
+type Redirects struct{ *Store }
 
-type redirects struct{ *Store }
+// Redirects returns that view of the store.
+func (s *Store) Redirects() Redirects { return Redirects{s} }
 
-func (r redirects) Read(ctx context.Context, key change.Key) (link.Entry, error) {
+// Read implements link.Source.
+func (r Redirects) Read(ctx context.Context, key change.Key) (link.Entry, error) {
 	return r.entry(ctx, r.visitors, key)
 }
 
