@@ -2,11 +2,12 @@ package api
 
 import (
 	"bytes"
-	"context"
 	"encoding/json"
+	"io"
+	"net/http"
 	"reflect"
+	"slices"
 
-	"hop/internal/account"
 	"hop/internal/fault"
 	"hop/internal/link"
 )
@@ -76,19 +77,62 @@ func (in *bulkInput) decode(data []byte) error {
 }
 
 func (a *API) bulk(links *link.Service) {
-	route(a, op{route: "POST /links/bulk", id: "createLinks", summary: "Create up to 10,000 links, each with its own status", maxBody: maxBulkBody},
-		func(ctx context.Context, c account.Caller, in *bulkInput) (BulkReply, error) {
-			items, err := links.CreateAll(ctx, c, in.requests, in.OnceKey)
-			results, views := make([]BulkResult, len(items)), make([]link.View, len(items))
-			for i, item := range items {
-				if item.Err != nil {
-					e := fault.From(item.Err)
-					results[i] = BulkResult{Status: e.Kind.Status(), Error: e.Message}
-					continue
-				}
-				views[i] = links.View(item.Link)
-				results[i] = BulkResult{Status: CreatedLink{reused: item.Reused}.status(), Link: &views[i]}
+	routeStream(a, op{
+		route: "POST /links/bulk", id: "createLinks", summary: "Create up to 10,000 links, each with its own status",
+		status: http.StatusOK, maxBody: maxBulkBody, streams: reflect.TypeFor[BulkReply](),
+	}, media{gives: "application/json"},
+		func(e *exchange, in *bulkInput) error {
+			items, err := links.CreateAll(e.request.Context(), e.caller, in.requests, in.OnceKey)
+			if err != nil {
+				return err
 			}
-			return BulkReply{results}, err
+			return writeResults(e, links, items)
 		})
+}
+
+// writeResults writes a BulkReply. Encoding it is a fifth of the call's work,
+// so it is done in parts on every core, and sent as the parts are ready.
+func writeResults(w io.Writer, links *link.Service, items []link.Item) error {
+	var parts []chan []byte
+	for part := range slices.Chunk(items, 500) {
+		encoded := make(chan []byte, 1)
+		parts = append(parts, encoded)
+		go func() { encoded <- encodeResults(links, part) }()
+	}
+	_, err := io.WriteString(w, `{"results":[`)
+	for i, part := range parts {
+		text := <-part
+		if i == 0 {
+			text = text[1:]
+		}
+		if err == nil {
+			_, err = w.Write(text)
+		}
+	}
+	if err == nil {
+		_, err = io.WriteString(w, "]}\n")
+	}
+	return err
+}
+
+// encodeResults puts a comma before each item's BulkResult.
+func encodeResults(links *link.Service, items []link.Item) []byte {
+	text := bytes.NewBuffer(make([]byte, 0, 300*len(items)))
+	enc := json.NewEncoder(text)
+	enc.SetEscapeHTML(false)
+	var view link.View
+	var result BulkResult
+	for _, item := range items {
+		if item.Err != nil {
+			e := fault.From(item.Err)
+			result = BulkResult{Status: e.Kind.Status(), Error: e.Message}
+		} else {
+			view = links.View(item.Link)
+			result = BulkResult{Status: CreatedLink{reused: item.Reused}.status(), Link: &view}
+		}
+		text.WriteByte(',')
+		_ = enc.Encode(&result) // the link was stored as JSON, so it can be encoded
+		text.Truncate(text.Len() - len("\n"))
+	}
+	return text.Bytes()
 }

@@ -28,6 +28,8 @@ type op struct {
 	summary string
 	status  int   // of success, if not 200
 	maxBody int64 // if not the usual
+	// streams is the shape of the reply, for a routeStream that writes JSON.
+	streams reflect.Type
 }
 
 // reply is a handler's result.
@@ -107,7 +109,7 @@ func register[I, O any](a *API, o op, m *media, handle func(*exchange, *I) (*O, 
 		}
 		return out, nil
 	})
-	a.describeBodies(method, route, new(I), m)
+	a.describeBodies(method, route, new(I), m, o.streams)
 }
 
 func readBody(e *exchange, in any, limit int64) error {
@@ -134,7 +136,7 @@ func readBody(e *exchange, in any, limit int64) error {
 }
 
 // describeBodies adds to the description what huma is not asked to handle.
-func (a *API) describeBodies(method, route string, in any, m *media) {
+func (a *API) describeBodies(method, route string, in any, m *media, streams reflect.Type) {
 	item := a.huma.OpenAPI().Paths[route]
 	operation := map[string]*huma.Operation{"GET": item.Get, "POST": item.Post, "PUT": item.Put, "PATCH": item.Patch, "DELETE": item.Delete}[method]
 	content := func(mediaType string, schema *huma.Schema) map[string]*huma.MediaType {
@@ -147,6 +149,9 @@ func (a *API) describeBodies(method, route string, in any, m *media) {
 	file := &huma.Schema{Type: "string", Format: "binary"}
 	if m != nil && m.takes != "" {
 		operation.RequestBody = &huma.RequestBody{Required: true, Content: content(m.takes, file)}
+	}
+	if streams != nil {
+		file = a.huma.OpenAPI().Components.Schemas.Schema(streams, true, "")
 	}
 	for status, response := range operation.Responses {
 		if m != nil && m.gives != "" && status[0] == '2' {

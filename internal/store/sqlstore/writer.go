@@ -152,19 +152,22 @@ func (w *writer) serve(first *job) {
 		tx, err = w.begin(ctx)
 	}
 	batch := []*job{first}
-	for until := time.Now().Add(gatherTime); err == nil; {
-		if err = tx.run(ctx, batch[len(batch)-1]); err != nil || time.Now().After(until) {
+	until := time.Now().Add(gatherTime)
+	// The first job needs no savepoint, which would copy every page that it changes.
+	if err == nil {
+		first.err = attempt(ctx, tx, first.work)
+	}
+	for err == nil && first.err == nil && time.Now().Before(until) {
+		next := w.waiting()
+		if next == nil {
 			break
 		}
-		select {
-		case next := <-w.jobs:
-			batch = append(batch, next)
-			continue
-		default:
-		}
-		break
+		batch = append(batch, next)
+		err = tx.run(ctx, next)
 	}
-	if err == nil {
+	if first.err != nil {
+		_, err = tx.Exec(ctx, "ROLLBACK")
+	} else if err == nil {
 		err = tx.commit(ctx)
 	}
 	if err != nil {
@@ -175,6 +178,15 @@ func (w *writer) serve(first *job) {
 			j.err = err
 		}
 		close(j.done)
+	}
+}
+
+func (w *writer) waiting() *job {
+	select {
+	case j := <-w.jobs:
+		return j
+	default:
+		return nil
 	}
 }
 
