@@ -132,24 +132,12 @@ func (r *replicaTier) probe(ctx context.Context) error {
 	return err
 }
 
-// WriteThrough returns a store whose new links are in Redis by the time they
-// are acknowledged, if Redis is in use.
-func (s *Shared) WriteThrough(store link.Store) link.Store {
-	if s.redis == nil {
-		return store
-	}
-	return writeThrough{store, s}
-}
-
-type writeThrough struct {
-	link.Store
-	shared *Shared
-}
-
-func (w writeThrough) Insert(ctx context.Context, batch *link.Batch) error {
+// Insert inserts into the store, and has the new links in Redis before it
+// returns, if Redis is in use.
+func (s *Shared) Insert(ctx context.Context, store link.Store, batch *link.Batch) error {
 	// Taken first, so that it is older than any edit that races with the write.
-	before := w.shared.ledger.now()
-	if err := w.Store.Insert(ctx, batch); err != nil {
+	before := s.ledger.now()
+	if err := store.Insert(ctx, batch); err != nil || s.redis == nil {
 		return err
 	}
 	copies := make([]dated, 0, len(batch.Items))
@@ -162,6 +150,6 @@ func (w writeThrough) Insert(ctx context.Context, batch *link.Batch) error {
 			copies = append(copies, dated{before, key, link.Entry{Link: l}})
 		}
 	}
-	w.shared.redis.put(ctx, copies)
+	s.redis.put(ctx, copies)
 	return nil
 }

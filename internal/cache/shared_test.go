@@ -75,7 +75,7 @@ func newSharedNode(t *testing.T, store, redis string, replicaURLs ...string) *sh
 
 func (n *sharedNode) create(l link.Link) *link.Link {
 	l.Account, l.Domain, l.URL, l.CreatedAt = 1, 1, "https://example.com/", link.Now()
-	n.must(n.shared.WriteThrough(n.store).Insert(n.Context(), &link.Batch{Account: 1, Items: []link.Item{{Link: &l}}}))
+	n.must(n.shared.Insert(n.Context(), n.store, &link.Batch{Account: 1, Items: []link.Item{{Link: &l}}}))
 	return &l
 }
 

@@ -29,6 +29,7 @@ type commands struct {
 	Delete  deleteCommand  `cmd:"" group:"Links" help:"Delete links for good; their codes are never used again."`
 
 	Serve      serveCommand      `cmd:"" group:"Server" help:"Run the server."`
+	Worker     workerCommand     `cmd:"" group:"Server" set:"admin=127.0.0.1:8082" help:"Count clicks and do other background jobs, apart from the servers."`
 	RecoverKey recoverKeyCommand `cmd:"" group:"Server" help:"Replace a lost operator's key."`
 
 	Check checkCommand `cmd:"" group:"Deployment" help:"Smoke-test a running installation."`

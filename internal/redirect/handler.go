@@ -10,6 +10,7 @@ import (
 	"github.com/valyala/fasthttp"
 
 	"hop/internal/account"
+	"hop/internal/cdn"
 	"hop/internal/click"
 	"hop/internal/link"
 	"hop/internal/visitor"
@@ -27,6 +28,8 @@ type Handler struct {
 	Proxies   visitor.Proxies
 	// Status is the redirect of links that have none of their own.
 	Status int
+	// Edge is nil unless a CDN stands in front.
+	Edge *cdn.Edge
 
 	metrics *metrics
 }
@@ -55,7 +58,9 @@ func (h *Handler) serve(v *visit) {
 		return
 	}
 	v.location = m.AppendURL(v.location[:0])
-	h.redirect(v, &m)
+	if h.redirect(v, &m); h.Edge != nil {
+		h.addressEdge(v, &m)
+	}
 	h.count(v, &m)
 }
 

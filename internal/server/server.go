@@ -24,6 +24,7 @@ import (
 	"hop/internal/link"
 	"hop/internal/redirect"
 	"hop/internal/store/bucket"
+	"hop/internal/store/kafka"
 	"hop/internal/store/sqlstore"
 )
 
@@ -46,6 +47,9 @@ type server struct {
 	// source is what the memory cache reads from.
 	source link.Source
 	cache  *cache.Memory
+	shared *cache.Shared      // nil without --redis and --replica
+	redis  *cache.RedisClient // nil without --redis
+	kafka  *kafka.Log         // nil without --kafka
 	links  *link.Service
 
 	redirects *redirect.Handler
@@ -68,7 +72,10 @@ var serving = []step{
 	(*server).ensureAdminKey,
 	(*server).loadDirectory,
 	(*server).startTLS,
+	(*server).openShared,
+	(*server).openKafka,
 	(*server).startLinks,
+	(*server).startCDN,
 	(*server).startAdmin,
 	(*server).startUpkeep,
 }
@@ -123,22 +130,6 @@ func (s *server) background(work func(context.Context)) {
 		cancel()
 		<-done
 		return nil
-	})
-}
-
-// job runs work now, and again after each wait.
-func (s *server) job(name string, wait func() time.Duration, work func(context.Context) error) {
-	s.background(func(ctx context.Context) {
-		for {
-			if err := work(ctx); err != nil && ctx.Err() == nil {
-				slog.Error("a background job failed and will be tried again", "job", name, "error", err)
-			}
-			select {
-			case <-ctx.Done():
-				return
-			case <-time.After(wait()):
-			}
-		}
 	})
 }
 

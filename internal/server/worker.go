@@ -1,0 +1,51 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"slices"
+	"time"
+)
+
+// RunWorker does the background jobs until the context ends. It is put
+// together like a node, so that it has every job that a node would have, but
+// answers neither visitors nor the API.
+func RunWorker(ctx context.Context, settings *Settings, version string) error {
+	settings.NoJobs, settings.HTTPListen = false, ""
+	steps := slices.Clone(serving)
+	steps[0] = (*server).listenPrivately
+	return run(ctx, settings, version, steps, (*server).work)
+}
+
+func (s *server) listenPrivately(context.Context) error {
+	nodes, err := net.ResolveTCPAddr("tcp", s.Listen)
+	if err != nil {
+		return fmt.Errorf("--listen: %w", err)
+	}
+	if s.private, err = net.Listen("tcp", s.AdminListen); err != nil {
+		return fmt.Errorf("%w (choose another address with --admin-listen)", err)
+	}
+	s.base, err = s.baseURL(nodes)
+	return err
+}
+
+func (s *server) work(ctx context.Context) error {
+	if s.sql == nil {
+		return errors.New("a worker needs SQLite or PostgreSQL: this store has no background jobs")
+	}
+	mux := http.NewServeMux()
+	for _, path := range []string{"/health", "/ready", "/metrics", "/debug/pprof/"} {
+		mux.Handle(path, s.admin)
+	}
+	private := &http.Server{Handler: mux, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute}
+	defer context.AfterFunc(ctx, func() { _ = private.Close() })()
+	slog.Info("working", "version", s.version, "admin", s.private.Addr().String(), "store", s.describeStore())
+	if err := private.Serve(s.private); !errors.Is(err, http.ErrServerClosed) {
+		return err
+	}
+	return nil
+}
