@@ -8,6 +8,9 @@ import (
 	"reflect"
 	"slices"
 
+	jsonv2 "github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
 	"hop/internal/fault"
 	"hop/internal/link"
 )
@@ -39,38 +42,40 @@ type bulkInput struct {
 func (*bulkInput) bodyType() reflect.Type { return reflect.TypeFor[BulkRequest]() }
 
 // decode reads one request at a time, so that a malformed one fails alone and
-// an overlong list is refused before it is held.
+// an overlong list is refused before it is held. Version 2 of the JSON package
+// is twice as fast; what it refuses is judged, and worded, as in a single call.
 func (in *bulkInput) decode(data []byte) error {
 	misshapen := fault.Invalid.Errorf(`the body must be {"links": [...]} in valid JSON`)
-	dec := json.NewDecoder(bytes.NewReader(data))
-	dec.DisallowUnknownFields()
-	expect := func(tokens ...json.Token) bool {
+	dec := jsontext.NewDecoder(bytes.NewBuffer(data), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	expect := func(tokens ...string) bool {
 		for _, want := range tokens {
-			if got, err := dec.Token(); err != nil || got != want {
+			if got, err := dec.ReadToken(); err != nil || got.String() != want || (got.Kind() == '"') != (want == "links") {
 				return false
 			}
 		}
 		return true
 	}
-	if !expect(json.Delim('{'), "links", json.Delim('[')) {
+	if !expect("{", "links", "[") {
 		return misshapen
 	}
 	in.requests = make([]link.Request, 0, min(bytes.Count(data, []byte("{")), link.MaxBatch))
-	for dec.More() {
+	for strict := jsonv2.RejectUnknownMembers(true); dec.PeekKind() != ']'; {
+		text, err := dec.ReadValue()
+		if err != nil {
+			return misshapen
+		}
 		if len(in.requests) == link.MaxBatch {
 			return link.ErrBatchSize
 		}
 		in.requests = append(in.requests, link.Request{})
-		r, start := &in.requests[len(in.requests)-1], dec.InputOffset()
-		if err := dec.Decode(r); err != nil {
-			text := bytes.TrimLeft(data[start:dec.InputOffset()], ", \t\r\n")
-			if !json.Valid(text) {
-				return misshapen
-			}
+		if r := &in.requests[len(in.requests)-1]; len(text) > maxBody {
+			r.Err = fault.TooLarge.Errorf("the request is larger than %d MiB", maxBody>>20)
+		} else if jsonv2.Unmarshal(text, r, strict) != nil {
+			*r = link.Request{}
 			r.Err = fault.DecodeJSON(text, r)
 		}
 	}
-	if !expect(json.Delim(']'), json.Delim('}')) || dec.More() {
+	if !expect("]", "}") || len(bytes.TrimSpace(data[dec.InputOffset():])) > 0 {
 		return misshapen
 	}
 	return nil

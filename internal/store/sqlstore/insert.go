@@ -5,6 +5,7 @@ import (
 	"strconv"
 
 	"hop/internal/change"
+	"hop/internal/code"
 	"hop/internal/link"
 )
 
@@ -75,21 +76,24 @@ func (tx *Tx) choose(ctx context.Context, b *link.Batch) ([]*link.Link, error) {
 // insertLinks numbers and writes new links, and returns the keys that caches
 // may hold as absent.
 func (tx *Tx) insertLinks(ctx context.Context, links []*link.Link) (stale []change.Span, err error) {
-	codec := tx.store.Codec()
-	var plain, full, names []any
+	plain := make([]any, 0, len(links)*len(plainLinkColumns))
+	var full, names []any
 	var named []change.Span
 	var id, left uint64
+	var codes string
 	for i, l := range links {
 		if left == 0 {
 			if id, left, err = tx.Take(ctx, uint64(len(links)-i), false); err != nil {
 				return nil, err
 			}
 			stale = append(stale, change.Span{Key: change.Key{Kind: change.ByID, ID: id}, More: left - 1})
+			codes = string(tx.store.Codec().AppendRange(nil, id, int(left)))
 		}
-		l.ID, id, left = id, id+1, left-1
+		generated := codes[:code.Length]
+		l.ID, id, left, codes = id, id+1, left-1, codes[code.Length:]
 		name := l.Code
 		if l.Kind == link.Generated {
-			name, l.Code = "", codec.Encode(l.ID)
+			name, l.Code = "", generated
 		} else {
 			names = append(names, l.Domain, link.Fold(name), spelling(l), int64(l.ID))
 			named = append(named, change.Span{Key: l.NameKey()})
