@@ -28,6 +28,9 @@ type commands struct {
 	Unblock unblockCommand `cmd:"" group:"Links" help:"Make blocked links work again."`
 	Delete  deleteCommand  `cmd:"" group:"Links" help:"Delete links for good; their codes are never used again."`
 
+	Stats  statsCommand  `cmd:"" group:"Reports" help:"Show who opened a link, or all of an account's: when, where and on what."`
+	Replay replayCommand `cmd:"" group:"Reports" help:"Judge and count the last days' clicks anew."`
+
 	Serve      serveCommand      `cmd:"" group:"Server" help:"Run the server."`
 	Worker     workerCommand     `cmd:"" group:"Server" set:"admin=127.0.0.1:8082" help:"Count clicks and do other background jobs, apart from the servers."`
 	RecoverKey recoverKeyCommand `cmd:"" group:"Server" help:"Replace a lost operator's key."`

@@ -9,6 +9,8 @@ import (
 	"sync"
 	"time"
 	"unsafe"
+
+	"hop/internal/visitor"
 )
 
 // Hit is one redirect, as the handler saw it. Its slices are only borrowed.
@@ -35,9 +37,7 @@ type Hit struct {
 const (
 	pageHits    = 1 << 17
 	pageBytes   = 8 << 20
-	longestText = 512
-	// textsPerHit counts the fields of a held hit that name a text.
-	textsPerHit = 5
+	longestText = visitor.LongestAgent
 )
 
 // Buffer holds hits until the Recorder takes them. Its size is fixed.
@@ -96,8 +96,8 @@ type held struct {
 	campaign, account int64
 	addr              [16]byte
 	flags             Flags
-
-	code, agent, referrer, destination, country, city text
+	code              text
+	texts             [textsPerHit]text
 }
 
 // text is a place in a page's bytes.
@@ -121,12 +121,14 @@ func (p *page) add(h *Hit) bool {
 	p.hits = append(p.hits, held{
 		time: h.Time.UnixMilli(), link: h.Link, campaign: h.Campaign, account: h.Account,
 		addr: h.Addr.As16(), flags: flags,
-		code:        p.store(h.Code),
-		agent:       p.share(h.UserAgent),
-		referrer:    p.share(authority(h.Referrer)),
-		destination: p.share(unsafe.Slice(unsafe.StringData(h.Destination), len(h.Destination))),
-		country:     p.share(h.Country),
-		city:        p.share(h.City),
+		code: p.store(h.Code),
+		texts: [...]text{
+			agentText:       p.share(h.UserAgent),
+			referrerText:    p.share(authority(h.Referrer)),
+			destinationText: p.share(unsafe.Slice(unsafe.StringData(h.Destination), len(h.Destination))),
+			countryText:     p.share(h.Country),
+			cityText:        p.share(h.City),
+		},
 	})
 	return true
 }

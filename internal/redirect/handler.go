@@ -26,6 +26,9 @@ type Handler struct {
 	Directory *account.Directory
 	Clicks    *click.Buffer
 	Proxies   visitor.Proxies
+	// Locator, if not nil, and the headers, if named, tell where visitors are.
+	Locator                   *visitor.Locator
+	CountryHeader, CityHeader string
 	// Status is the redirect of links that have none of their own.
 	Status int
 	// Edge is nil unless a CDN stands in front.
@@ -100,9 +103,11 @@ func (h *Handler) redirect(v *visit, m *link.Match) {
 }
 
 func (h *Handler) count(v *visit, m *link.Match) {
+	country, city := h.toldPlace(v)
 	h.Clicks.Add(&click.Hit{
 		Time: v.now, Link: m.ID, Campaign: m.Link.Campaign, Account: m.Link.Account, Code: bytesOf(m.Path),
 		Addr: v.client, UserAgent: v.userAgent, Referrer: v.referrer, Head: v.head, Prefetch: v.prefetch,
+		Country: country, City: city,
 	})
 }
 

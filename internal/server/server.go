@@ -21,8 +21,10 @@ import (
 	"hop/internal/api"
 	"hop/internal/cache"
 	"hop/internal/change"
+	"hop/internal/click"
 	"hop/internal/link"
 	"hop/internal/redirect"
+	"hop/internal/report"
 	"hop/internal/store/bucket"
 	"hop/internal/store/kafka"
 	"hop/internal/store/sqlstore"
@@ -52,6 +54,9 @@ type server struct {
 	kafka  *kafka.Log         // nil without --kafka
 	links  *link.Service
 
+	clickLog click.Log       // nil if clicks go nowhere
+	reports  *report.Service // nil on a store that is not SQL
+
 	redirects *redirect.Handler
 	admin     *http.ServeMux
 	api       *api.API
@@ -77,6 +82,8 @@ var serving = []step{
 	(*server).startLinks,
 	(*server).startCDN,
 	(*server).startAdmin,
+	(*server).startPlaces,
+	(*server).startClicks,
 	(*server).startUpkeep,
 }
 

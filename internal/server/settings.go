@@ -28,6 +28,7 @@ type Settings struct {
 	AllowPrivate bool     `group:"Destinations" help:"Allow loopback, private and internal hosts, as on an intranet."`
 	HTTPSOnly    bool     `group:"Destinations" name:"https-only" help:"Refuse http:// destinations."`
 
+	PlaceSettings
 	NodeSettings
 	TLSSettings
 	LogSettings

@@ -37,6 +37,9 @@ func (l *Log) Read(ctx context.Context, from click.Position) ([]click.Record, er
 	}
 	led := map[int32]click.Position{}
 	for _, p := range topic.Partitions {
+		if from[p.Partition] == click.Skip {
+			continue
+		}
 		if led[p.Leader] == nil {
 			led[p.Leader] = click.Position{}
 		}

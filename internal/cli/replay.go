@@ -1,0 +1,50 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"net/http"
+	"time"
+
+	"hop/internal/api"
+	"hop/internal/report"
+)
+
+type replayCommand struct {
+	From string `placeholder:"WHEN" help:"A date, a time, or a span before now such as 3d (all that the log holds)."`
+	To   string `placeholder:"WHEN" help:"Likewise; a date is included (now)."`
+}
+
+func (*replayCommand) Help() string {
+	return `Whole UTC days are recounted, for every account. New clicks wait in the log meanwhile.
+
+Examples:
+
+  hop replay
+  hop replay --from 2030-01-30 --to 2030-01-31`
+}
+
+func (r *replayCommand) Run(ctx context.Context, c *Client) error {
+	var state report.Recount
+	if err := c.call(ctx, http.MethodPost, "/replay", api.ReplayRequest{From: r.From, To: r.To}, &state); err != nil {
+		return err
+	}
+	say("Recounting %s to %s UTC. The server goes on if you stop waiting.",
+		state.From.Format(time.DateOnly), state.To.AddDate(0, 0, -1).Format(time.DateOnly))
+	for state.Running {
+		select {
+		case <-ctx.Done():
+			return errReported
+		case <-time.After(250 * time.Millisecond):
+		}
+		reply, err := c.exchange(ctx, http.MethodGet, "/replay", nil)
+		if err == nil {
+			err = json.Unmarshal(reply, &state)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	say("Done.")
+	return nil
+}

@@ -1,0 +1,217 @@
+package click
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"hop/internal/click/rollup"
+)
+
+const (
+	countEvery = time.Second
+	// commitClicks bounds a commit when there is a backlog.
+	commitClicks = 1 << 17
+	// choresTime bounds the tidying between two rounds of counting.
+	choresTime  = countEvery / 2
+	expireEvery = time.Minute
+)
+
+// Counter adds the log to the rollups, each click exactly once: sums and
+// position are committed together, and only if no one else has committed since.
+// So a second Counter wastes effort but does no harm.
+type Counter struct {
+	Log   Log
+	Store Store
+	// Now, if set, stands in for the clock in deciding what is old.
+	Now func() time.Time
+
+	session   *session
+	expireDue time.Time
+}
+
+// session is what the counter knows besides what is stored. It is thrown away
+// when anything fails, since it may then be ahead of the store.
+type session struct {
+	*state
+	records *merger
+	cursor  cursor
+	judge   judge
+	writer  *rollup.Writer
+	// places are where the cursor has been, oldest first, back to the sweeps' memory.
+	places []place
+	stamp  int64 // of the latest batch
+	day    int64 // of that stamp
+}
+
+type place struct {
+	cursor cursor
+	click  uint64
+	stamp  int64
+}
+
+// Run counts until ctx ends.
+func (c *Counter) Run(ctx context.Context) {
+	repeat(ctx, "counting clicks", countEvery, nil, c.CatchUp)
+	c.session = nil
+}
+
+// CatchUp counts all that is in the log, and does the chores that are due.
+func (c *Counter) CatchUp(ctx context.Context) error {
+	for {
+		more, err := c.step(ctx)
+		if err != nil {
+			c.session = nil
+		}
+		if errors.Is(err, ErrOvertaken) {
+			return nil
+		}
+		if err != nil || !more {
+			return err
+		}
+	}
+}
+
+func (c *Counter) now() time.Time {
+	if c.Now != nil {
+		return c.Now()
+	}
+	return time.Now()
+}
+
+func (c *Counter) step(ctx context.Context) (more bool, err error) {
+	ctx, cancel := context.WithTimeout(ctx, 2*storeTimeout)
+	defer cancel()
+	if err := c.resume(ctx); err != nil {
+		return false, err
+	}
+	if r := c.session.Replay; r != nil && !r.Erased {
+		return true, c.erase(ctx)
+	}
+	if more, err = c.count(ctx); err != nil || c.session == nil {
+		return more, err
+	}
+	if err = c.tidy(ctx); err != nil || more || c.session.Replay != nil {
+		return more, err // nothing may leave the log that is still to be read
+	}
+	return false, c.expire(ctx)
+}
+
+// resume makes sure of a session that agrees with the store.
+func (c *Counter) resume(ctx context.Context) error {
+	stored, err := loadState(ctx, c.Store, c.Log)
+	if err != nil || c.session != nil && c.session.version == stored.version {
+		return err
+	}
+	s := &session{state: stored, records: newMerger(c.Log, stored.Start.Next), cursor: stored.Start.clone(), stamp: stored.StartTime}
+	scanners, err := c.Store.Scanners(ctx, stored.StartTime-2*rollup.Day, rollup.Forever)
+	if err != nil {
+		return err
+	}
+	s.judge.sweeps = newSweeps(scanners)
+	s.writer, err = rollup.NewWriter(ctx, c.Store, c.now())
+	c.session = s
+	return err
+}
+
+// count makes one commit of what has come, and reports whether more is waiting.
+func (c *Counter) count(ctx context.Context) (more bool, err error) {
+	s := c.session
+	s.judge.nextRound()
+	start := place{s.cursor.clone(), s.judge.sweeps.next, s.stamp}
+	moved, began := false, time.Now()
+	for more = true; more && s.judge.sweeps.next-start.click < commitClicks && time.Since(began) < countEvery; {
+		var record queued
+		if record, more, err = s.records.next(ctx); err != nil {
+			return false, err
+		}
+		if more && record.Offset < s.cursor.Next[record.Partition] {
+			return true, c.restart(ctx, record.Partition)
+		}
+		moved = more && s.hear(record) || moved
+	}
+	if s.judge.sweeps.next > start.click {
+		s.remember(start)
+	}
+	if s.Replay != nil && s.Counted.reaches(s.Replay.Until) {
+		s.Replay, moved = nil, true
+	}
+	if !moved {
+		return more, nil
+	}
+	changes, err := s.writer.Add(ctx, &s.judge.events, c.now())
+	if err != nil {
+		return false, err
+	}
+	return more, s.commit(ctx, c.Store, &Commit{Changes: *changes, Scanners: s.judge.scanners})
+}
+
+// restart deals with a partition that has begun again from its start, as when
+// a topic is deleted and made anew: nothing in it has been counted.
+func (c *Counter) restart(ctx context.Context, partition int32) error {
+	version := c.session.version
+	c.session = nil
+	s, err := loadState(ctx, c.Store, c.Log)
+	if err != nil || s.version != version {
+		return err
+	}
+	delete(s.Counted, partition)
+	delete(s.Start.Next, partition)
+	delete(s.reached(), partition)
+	return s.commit(ctx, c.Store, &Commit{})
+}
+
+// hear passes a record to the judge, and reports whether it was yet to be counted.
+func (s *session) hear(record queued) bool {
+	counted := s.Counted.covers(record.Record)
+	if batch := s.cursor.pass(record.Record, record.batch); batch != nil {
+		again := s.Replay != nil && s.Replay.Until.covers(record.Record)
+		s.judge.hear(batch, func(c *Click) bool { return counted || again && !s.Replay.includes(c.Time) })
+		s.stamp = max(s.stamp, batch.Stamp)
+	}
+	if !counted {
+		s.Counted[record.Partition] = record.Offset + 1
+	}
+	return !counted
+}
+
+// remember notes a place, and moves Start up to the last one before the sweeps' memory.
+func (s *session) remember(p place) {
+	s.places = append(s.places, p)
+	for len(s.places) > 1 && s.places[1].click <= s.judge.sweeps.oldest {
+		s.places = s.places[1:]
+	}
+	s.Start, s.StartTime = s.places[0].cursor, s.places[0].stamp
+	if day := rollup.Floor(s.StartTime, rollup.Day); day > s.day {
+		s.day = day
+		s.judge.sweeps.pardonBefore(day - 2*rollup.Day)
+	}
+}
+
+func (c *Counter) tidy(ctx context.Context) error {
+	for until := time.Now().Add(choresTime); time.Now().Before(until); {
+		changes, err := c.session.writer.Tidy(ctx, c.now())
+		if changes == nil || err != nil {
+			return err
+		}
+		if err := c.session.commit(ctx, c.Store, &Commit{Changes: *changes}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *Counter) expire(ctx context.Context) error {
+	now := c.now()
+	for until := time.Now().Add(choresTime); !now.Before(c.expireDue) && time.Now().Before(until); {
+		// A node whose clock is a little behind may still ask for yesterday's key.
+		more, err := c.Store.Expire(ctx, Horizon(now), rollup.Floor(now.Add(-time.Minute).UnixMilli(), rollup.Day))
+		if err != nil {
+			return err
+		}
+		if !more {
+			c.expireDue = now.Add(expireEvery)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,58 @@
+package click
+
+import (
+	"context"
+	"crypto/aes"
+	"crypto/cipher"
+	"crypto/rand"
+	"encoding/binary"
+	"maps"
+
+	"hop/internal/click/rollup"
+)
+
+// Keys shares among nodes the secret that hides a day's visitors.
+type Keys interface {
+	// VisitorKey returns the key for the UTC day that starts at day, which is
+	// the proposed one if there was none.
+	VisitorKey(ctx context.Context, day int64, proposed []byte) ([]byte, error)
+}
+
+// keyring holds the keys of the days at hand.
+type keyring struct {
+	shared Keys // if nil, each process has keys of its own
+	days   map[int64]cipher.Block
+	block  [aes.BlockSize]byte
+}
+
+func (k *keyring) key(ctx context.Context, day int64) (cipher.Block, error) {
+	if key := k.days[day]; key != nil {
+		return key, nil
+	}
+	secret := make([]byte, 16)
+	_, _ = rand.Read(secret) // never fails
+	if k.shared != nil {
+		var err error
+		if secret, err = k.shared.VisitorKey(ctx, day, secret); err != nil {
+			return nil, err
+		}
+	}
+	key, err := aes.NewCipher(secret)
+	if err == nil {
+		k.days[day] = key
+	}
+	return key, err
+}
+
+func (k *keyring) forgetBefore(t int64) {
+	maps.DeleteFunc(k.days, func(day int64, _ cipher.Block) bool { return day+rollup.Day <= t })
+}
+
+// visitor is the CBC-MAC of an address and the hash of a user agent. Both have
+// a fixed length, which is what makes that construction sound.
+func (k *keyring) visitor(key cipher.Block, addr *[16]byte, agent uint64) uint64 {
+	key.Encrypt(k.block[:], addr[:])
+	binary.LittleEndian.PutUint64(k.block[:], binary.LittleEndian.Uint64(k.block[:])^agent)
+	key.Encrypt(k.block[:], k.block[:])
+	return binary.LittleEndian.Uint64(k.block[:])
+}

@@ -1,0 +1,73 @@
+package click
+
+import (
+	"context"
+	"maps"
+)
+
+// merger reads a log's partitions in the order of their batches' stamps. With a
+// backlog, a log hands out a stretch of each in turn, which would scatter a
+// scanner's hits too far apart to be seen together.
+type merger struct {
+	log    Log
+	ahead  Position // past what is queued
+	queues map[int32][]queued
+	// stale says that a partition with an empty queue may have more.
+	stale bool
+}
+
+type queued struct {
+	Record
+	batch *Batch // nil if the record is none
+}
+
+func (q queued) stamp() int64 {
+	if q.batch == nil {
+		return 0
+	}
+	return q.batch.Stamp
+}
+
+func newMerger(log Log, from Position) *merger {
+	m := &merger{log: log, ahead: Position{}, queues: map[int32][]queued{}, stale: true}
+	maps.Copy(m.ahead, from)
+	return m
+}
+
+// next returns the earliest record, or false if there is none for now.
+func (m *merger) next(ctx context.Context) (first queued, ok bool, err error) {
+	for m.stale {
+		if err := m.fill(ctx); err != nil {
+			return queued{}, false, err
+		}
+	}
+	for _, queue := range m.queues {
+		if !ok || queue[0].stamp() < first.stamp() {
+			first, ok = queue[0], true
+		}
+	}
+	if queue := m.queues[first.Partition]; len(queue) > 1 {
+		queue[0], m.queues[first.Partition] = queued{}, queue[1:]
+	} else {
+		delete(m.queues, first.Partition)
+		m.stale = true
+	}
+	return first, ok, nil
+}
+
+func (m *merger) fill(ctx context.Context) error {
+	from := maps.Clone(m.ahead)
+	for partition := range m.queues {
+		from[partition] = Skip
+	}
+	records, err := m.log.Read(ctx, from)
+	if err != nil {
+		return err
+	}
+	for _, record := range records {
+		m.queues[record.Partition] = append(m.queues[record.Partition], queued{record, parse(record)})
+		m.ahead[record.Partition] = record.Offset + 1
+	}
+	m.stale = len(records) > 0
+	return nil
+}

@@ -1,0 +1,128 @@
+// Package rollup owns the sums that reports are read from: how they are packed,
+// how judged clicks are added to them, and how they are read back.
+//
+// A write to a store costs as much as counting several clicks, so nothing is
+// written once for each link. There are two shapes of record:
+//
+//   - A Row sums one link, campaign or account over a quarter hour or a UTC day.
+//   - A chain of Chunks is only appended to, and merged now and then. Chains hold
+//     what is too wide to rewrite each second: clicks by link, the taps on
+//     personal links, and the tail of shared links' clicks that has yet to be
+//     folded into their rows.
+package rollup
+
+import (
+	"context"
+	"math"
+)
+
+// Lengths of time, in milliseconds, as all times here are.
+const (
+	Minute  int64 = 60_000
+	Quarter       = 15 * Minute
+	Day           = 96 * Quarter
+	Forever int64 = math.MaxInt64 / 2
+)
+
+// Floor rounds t down to a whole number of spans.
+func Floor(t, span int64) int64 { return t - t%span }
+
+// Ceil rounds t up to a whole number of spans.
+func Ceil(t, span int64) int64 { return Floor(t+span-1, span) }
+
+// Kind says what a record holds and what its ID is. The numbers are stored.
+type Kind int64
+
+// The kinds of row, then of chain.
+const (
+	LinkRows Kind = iota + 1
+	CampaignRows
+	AccountRows
+	CampaignLinks // people's clicks by link
+	AccountLinks  // the same, for shared links only
+	Taps          // a campaign's clicks one by one; Part is a page of links
+	Tail          // shared links' clicks one by one; ID is a shard of links
+)
+
+// The Part of a row, or of clicks by link, says how long a period it covers.
+const (
+	QuarterPart int64 = iota
+	DayPart
+	AllTimePart // Start is 0; clicks by link only
+)
+
+// Key names a row or a chain.
+type Key struct {
+	Kind  Kind
+	ID    int64
+	Part  int64
+	Start int64
+}
+
+// Range is the keys that differ only in a Start within [From, To).
+type Range struct {
+	Kind     Kind
+	ID       int64
+	Part     int64
+	From, To int64
+}
+
+// Row is the sums for one key.
+type Row struct {
+	Key
+	// Series is by minute in a quarter's row, until those are dropped, and by quarter in a day's.
+	Series    Counts
+	Breakdown Breakdown
+	Visitors  Sketch
+	Uniques   int64 // the sketch's estimate, in a day's row
+}
+
+// Columns chooses what to read of rows, besides Key and Uniques.
+type Columns uint8
+
+// The columns.
+const (
+	WithSeries Columns = 1 << iota
+	WithBreakdown
+	WithVisitors
+)
+
+// Chunk is one piece of a chain. Pieces are numbered from 0.
+type Chunk struct {
+	Key
+	Seq  int
+	Data []byte
+}
+
+// Cut removes a chain's pieces from Seq on.
+type Cut struct {
+	Key
+	Seq int
+}
+
+// Changes are applied together, in the order of the fields.
+type Changes struct {
+	Erased []Key // rows
+	Cuts   []Cut
+	Rows   []Row // in place of any with the same key
+	Chunks []Chunk
+}
+
+// Reader is the reading side of a store of rollups. Results are in no particular order.
+type Reader interface {
+	Rows(ctx context.Context, r Range, columns Columns) ([]Row, error)
+	// RowsAt returns those of the rows that exist.
+	RowsAt(ctx context.Context, keys []Key) ([]Row, error)
+	// RowKeys lists rows of any kind that start in [from, to) and still have a Series.
+	RowKeys(ctx context.Context, from, to int64, limit int) ([]Key, error)
+
+	Chunks(ctx context.Context, r Range) ([]Chunk, error)
+	// ChunksFrom returns a chain's pieces from seq on.
+	ChunksFrom(ctx context.Context, key Key, seq int) ([]Chunk, error)
+	// Sizes returns the lengths of a chain's pieces, in order.
+	Sizes(ctx context.Context, key Key) ([]int, error)
+	// Chains lists the chains of a kind whose ID is within [first, last].
+	Chains(ctx context.Context, kind Kind, first, last int64) ([]Key, error)
+	// ChainKeys lists chains of any kind that start in [from, to).
+	ChainKeys(ctx context.Context, from, to int64, limit int) ([]Key, error)
+}

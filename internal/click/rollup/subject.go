@@ -1,0 +1,76 @@
+package rollup
+
+import (
+	"cmp"
+	"context"
+	"slices"
+)
+
+// Subject reads the rows of one link, campaign or account, including what has
+// not been folded into them. Its Reader must show one moment of the store.
+type Subject struct {
+	reader  Reader
+	kind    Kind
+	id      int64
+	pending []Row
+}
+
+// OfCampaign reads a campaign's rows.
+func OfCampaign(r Reader, id int64) *Subject { return &Subject{reader: r, kind: CampaignRows, id: id} }
+
+// OfAccount reads an account's rows.
+func OfAccount(r Reader, id int64) *Subject { return &Subject{reader: r, kind: AccountRows, id: id} }
+
+// OfLink reads a link's rows. For a campaign's link these have a series only.
+func OfLink(ctx context.Context, r Reader, link uint64, campaign int64) (*Subject, error) {
+	var events Events
+	if campaign != 0 {
+		err := eachSettledTap(ctx, r, campaign, int64(link>>pageBits), func(t tap, verdict Verdict) {
+			if t.place == link%pageSize {
+				events.List = append(events.List, Event{Time: t.time, Link: link, Verdict: verdict})
+			}
+		})
+		if err != nil {
+			return nil, err
+		}
+	} else {
+		chunks, err := r.Chunks(ctx, Range{Tail, shardOf(link), 0, 0, Forever})
+		if err != nil {
+			return nil, err
+		}
+		for _, chunk := range chunks {
+			events.readTail(chunk, func(other uint64) bool { return other == link })
+		}
+	}
+	return &Subject{r, LinkRows, int64(link), events.rows(LinkRows, byLink)}, nil
+}
+
+// Rows returns the rows of a part that start in [from, to), in order. Columns
+// that were not asked for may be incomplete, and Uniques is right only WithVisitors.
+func (s *Subject) Rows(ctx context.Context, part, from, to int64, columns Columns) ([]Row, error) {
+	var fresh []Row
+	for _, row := range s.pending {
+		if row.Part == part && row.Start >= from && row.Start < to {
+			fresh = append(fresh, row)
+		}
+	}
+	stored, err := s.reader.Rows(ctx, Range{s.kind, s.id, part, from, to}, columns)
+	if err != nil {
+		return nil, err
+	}
+	rows, err := merged(fresh, stored)
+	slices.SortFunc(rows, func(a, b Row) int { return cmp.Compare(a.Start, b.Start) })
+	return rows, err
+}
+
+// Uniques returns a day's count of visitors, given its row as read without them.
+func (s *Subject) Uniques(ctx context.Context, day Row) (int64, error) {
+	if !slices.ContainsFunc(s.pending, func(row Row) bool { return row.Key == day.Key }) {
+		return day.Uniques, nil
+	}
+	rows, err := s.Rows(ctx, DayPart, day.Start, day.Start+1, WithVisitors)
+	if err != nil {
+		return 0, err
+	}
+	return rows[0].Uniques, nil
+}

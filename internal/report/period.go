@@ -1,0 +1,159 @@
+package report
+
+import (
+	"context"
+	"slices"
+
+	"hop/internal/click"
+	"hop/internal/click/rollup"
+)
+
+// period is where, among the rollups, a question's clicks are.
+type period struct {
+	subject  *rollup.Subject
+	interval Interval
+	slots    []rollup.Slot // in order
+	days     []day         // those with any hit in the period, in order
+	coarse   bool          // minutes were wanted that are no longer kept
+}
+
+// day is a UTC day's part in a period.
+type day struct {
+	row      rollup.Row // with its series
+	from, to int64      // the quarters from the first with a hit in the period to the last
+	// Hits in those quarters, and in the day's others.
+	inside, outside int64
+}
+
+func (d *day) whole() bool { return d.outside == 0 }
+
+// locate reads the series. Days' rows give it by the quarter hour; minutes are
+// read only where the question needs them.
+func (q question) locate(ctx context.Context, subject *rollup.Subject) (*period, error) {
+	rows, err := subject.Rows(ctx, rollup.DayPart, rollup.Floor(q.from, rollup.Day), q.to, rollup.WithSeries)
+	if err != nil {
+		return nil, err
+	}
+	var quarters []rollup.Slot
+	for i := range rows {
+		quarters = rows[i].Slots(quarters)
+	}
+	all := slices.Clone(quarters)
+	quarters = slices.DeleteFunc(quarters, func(s rollup.Slot) bool { return s.Start+rollup.Quarter <= q.from || s.Start >= q.to })
+
+	p := &period{subject: subject, interval: q.chooseInterval(quarters)}
+	minutes, err := q.minutes(ctx, subject, p.interval)
+	if err != nil {
+		return nil, err
+	}
+	for _, quarter := range quarters {
+		slots, ok := minutes[quarter.Start]
+		if !ok {
+			slots = []rollup.Slot{quarter}
+			p.coarse = p.coarse || p.interval == Minute || quarter.Start < q.from || quarter.Start+rollup.Quarter > q.to
+		}
+		for _, slot := range slots {
+			if slot.Start >= q.from && slot.Start < q.to {
+				p.slots = append(p.slots, slot)
+			}
+		}
+	}
+	if len(p.slots) > 0 {
+		p.divide(rows, all, rollup.Floor(p.slots[0].Start, rollup.Quarter), rollup.Floor(p.slots[len(p.slots)-1].Start, rollup.Quarter)+rollup.Quarter)
+	}
+	return p, nil
+}
+
+func (q question) chooseInterval(quarters []rollup.Slot) Interval {
+	if q.interval != "" {
+		return q.interval
+	}
+	if len(quarters) == 0 {
+		return Hour
+	}
+	first := quarters[0].Start
+	interval := fit(quarters[len(quarters)-1].Start + rollup.Quarter - first)
+	if q.from != 0 {
+		interval = fit(min(q.to, q.now.UnixMilli()) - q.from)
+	}
+	if interval == Minute && first < click.Horizon(q.now) {
+		return Hour
+	}
+	return interval
+}
+
+// minutes returns, by the start of their quarter, the minutes that the question needs and that are kept.
+func (q question) minutes(ctx context.Context, subject *rollup.Subject, interval Interval) (map[int64][]rollup.Slot, error) {
+	spans := [][2]int64{{q.from, q.to}}
+	if interval != Minute {
+		spans = [][2]int64{{q.from, q.from}, {q.to, q.to}}
+	}
+	minutes := map[int64][]rollup.Slot{}
+	for _, span := range spans {
+		from, to := max(rollup.Floor(span[0], rollup.Quarter), click.Horizon(q.now)), span[1]
+		if from >= to || from+rollup.Quarter > rollup.Forever {
+			continue
+		}
+		rows, err := subject.Rows(ctx, rollup.QuarterPart, from, to, rollup.WithSeries)
+		if err != nil {
+			return nil, err
+		}
+		for _, row := range rows {
+			if len(row.Series) > 0 {
+				minutes[row.Start] = row.Slots(nil)
+			}
+		}
+	}
+	return minutes, nil
+}
+
+// divide works out each day's part in the quarters [from, to).
+func (p *period) divide(rows []rollup.Row, quarters []rollup.Slot, from, to int64) {
+	for _, row := range rows {
+		d := day{row: row, from: max(from, row.Start), to: min(to, row.Start+rollup.Day)}
+		for ; len(quarters) > 0 && quarters[0].Start < row.Start+rollup.Day; quarters = quarters[1:] {
+			if quarter := quarters[0]; quarter.Start >= from && quarter.Start < to {
+				d.inside += quarter.Clicks + quarter.Bots
+			} else {
+				d.outside += quarter.Clicks + quarter.Bots
+			}
+		}
+		if d.inside > 0 {
+			p.days = append(p.days, d)
+		}
+	}
+}
+
+// wholeDays returns the stretch of days that are wholly in the period. Only the first and last day can be less.
+func (p *period) wholeDays() (from, to int64) {
+	for _, d := range p.days {
+		if d.whole() {
+			if to == 0 {
+				from = d.row.Start
+			}
+			to = d.row.Start + rollup.Day
+		}
+	}
+	return from, to
+}
+
+// linkRanges returns the chains of clicks by link whose difference is the period's.
+func (p *period) linkRanges(kind rollup.Kind, id int64) (plus, minus []rollup.Range) {
+	part := func(part, from, to int64) rollup.Range {
+		return rollup.Range{Kind: kind, ID: id, Part: part, From: from, To: to}
+	}
+	from, to := p.wholeDays()
+	plus = append(plus, part(rollup.DayPart, from, to))
+	for _, d := range p.days {
+		start, end := d.row.Start, d.row.Start+rollup.Day
+		switch {
+		case d.whole():
+		case d.inside <= 2*d.outside:
+			plus = append(plus, part(rollup.QuarterPart, d.from, d.to))
+		default: // the day less a few quarters is less to read
+			plus = append(plus, part(rollup.DayPart, start, end))
+			minus = append(minus, part(rollup.QuarterPart, start, d.from), part(rollup.QuarterPart, d.to, end))
+		}
+	}
+	return plus, minus
+}

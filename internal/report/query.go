@@ -1,0 +1,128 @@
+package report
+
+import (
+	"strconv"
+	"strings"
+	"time"
+	_ "time/tzdata" // a container may have no zones of its own
+
+	"hop/internal/click/rollup"
+	"hop/internal/fault"
+)
+
+// Interval is the length of a series' points.
+type Interval string
+
+// The intervals.
+const (
+	Minute Interval = "minute"
+	Hour   Interval = "hour"
+	Day    Interval = "day"
+)
+
+const defaultLimit = 100
+
+// Query narrows a report, in the words that users give. The zero value asks about all time.
+type Query struct {
+	From     string `query:"from" doc:"An RFC 3339 time, a date in tz, or a span before now such as 90m, 24h or 7d."`
+	To       string `query:"to" doc:"Likewise. A time is the first moment left out; a date is the last day included."`
+	Interval string `query:"interval" doc:"minute, hour or day; chosen to suit the period if absent."`
+	TZ       string `query:"tz" doc:"A zone such as Asia/Kolkata, or an offset such as +05:30; UTC if absent."`
+	Limit    int    `query:"limit" doc:"Values in each breakdown before the rest become (other): 100 unless given."`
+}
+
+// question is a Query understood.
+type question struct {
+	from, to int64 // whole minutes
+	interval Interval
+	zone     *time.Location
+	limit    int
+	now      time.Time
+}
+
+func (q question) allTime() bool { return q.from == 0 && q.to == rollup.Forever }
+
+func (q question) at(t int64) time.Time { return time.UnixMilli(t).In(q.zone) }
+
+func invalid(field, format string, args ...any) error {
+	return fault.In(field, fault.Invalid.Errorf(format, args...))
+}
+
+func (q Query) parse(now time.Time) (question, error) {
+	parsed := question{to: rollup.Forever, interval: Interval(q.Interval), limit: q.Limit, now: now}
+	switch parsed.interval {
+	case "", Minute, Hour, Day:
+	default:
+		return parsed, invalid("interval", "interval must be minute, hour or day, not %.40q", q.Interval)
+	}
+	if q.Limit < 0 || q.Limit > rollup.MostCities {
+		return parsed, invalid("limit", "limit must be from 1 to %d", rollup.MostCities)
+	} else if q.Limit == 0 {
+		parsed.limit = defaultLimit
+	}
+	var err error
+	if parsed.zone, err = parseZone(q.TZ); err != nil {
+		return parsed, err
+	}
+	from, to, err := parsePeriod(q.From, q.To, parsed.zone, now)
+	if !from.IsZero() {
+		parsed.from = rollup.Floor(max(from.UnixMilli(), rollup.Minute), rollup.Minute)
+	}
+	if !to.IsZero() {
+		parsed.to = rollup.Ceil(max(to.UnixMilli(), 0), rollup.Minute)
+	}
+	return parsed, err
+}
+
+// parsePeriod reads a Query's From and To. One that is empty gives the zero time.
+func parsePeriod(fromText, toText string, zone *time.Location, now time.Time) (from, to time.Time, err error) {
+	if from, err = parseMoment("from", fromText, 0, zone, now); err != nil {
+		return from, to, err
+	}
+	if to, err = parseMoment("to", toText, 1, zone, now); err == nil && !to.IsZero() && to.Before(from) {
+		err = invalid("to", "to (%s) is before from (%s)", to.Format(time.RFC3339), from.Format(time.RFC3339))
+	}
+	return from, to, err
+}
+
+// parseMoment takes a bare date for the start of the day that is daysOn after it.
+func parseMoment(field, text string, daysOn int, zone *time.Location, now time.Time) (time.Time, error) {
+	if text = strings.TrimSpace(text); text == "" {
+		return time.Time{}, nil
+	}
+	if date, err := time.Parse(time.DateOnly, text); err == nil {
+		noon := time.Date(date.Year(), date.Month(), date.Day()+daysOn, 12, 0, 0, 0, zone)
+		return startOf(noon, Day), nil
+	}
+	if days, err := strconv.ParseUint(strings.TrimSuffix(text, "d"), 10, 16); err == nil && strings.HasSuffix(text, "d") {
+		return now.In(zone).AddDate(0, 0, -int(days)), nil
+	}
+	if span, err := time.ParseDuration(text); err == nil {
+		return now.Add(-span.Abs()), nil
+	}
+	stamp := strings.ToUpper(text)
+	if len(stamp) > len(time.DateOnly) && stamp[len(time.DateOnly)] == ' ' {
+		stamp = strings.Replace(stamp, " ", "T", 1)
+	}
+	// An offset's + becomes a space if it is not escaped in a URL.
+	stamp = strings.ReplaceAll(stamp, " ", "+")
+	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04Z07:00", "2006-01-02T15:04:05", "2006-01-02T15:04"} {
+		if t, err := time.ParseInLocation(layout, stamp, zone); err == nil {
+			return t, nil
+		}
+	}
+	return time.Time{}, invalid(field, "%s %.60q is not a time: write 2030-01-31T19:00:00+05:30, 2030-01-31, or 24h or 7d for that long ago", field, text)
+}
+
+func parseZone(name string) (*time.Location, error) {
+	if t, err := time.Parse("-07:00", strings.Replace(name, " ", "+", 1)); err == nil {
+		if _, offset := t.Zone(); offset%(15*60) == 0 && max(offset, -offset) < 24*3600 {
+			return time.FixedZone("", offset), nil
+		}
+	}
+	zone, err := time.LoadLocation(name)
+	if err != nil || name == "Local" {
+		return nil, invalid("tz", "tz %.60q is no time zone: write one such as Asia/Kolkata, or an offset in quarter hours such as +05:30", name)
+	}
+	return zone, nil
+}

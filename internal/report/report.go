@@ -1,0 +1,85 @@
+// Package report owns the questions that are asked of the rollups: how many
+// people came, when, from where and on what.
+package report
+
+import "time"
+
+// Report is the answer for a link, a campaign or an account.
+type Report struct {
+	Subject    string `json:"subject" doc:"The short URL, or the campaign's or account's name."`
+	Clicks     int64  `json:"clicks" doc:"By people. Without from and to, for all time and with imported clicks."`
+	Bots       int64  `json:"bots" doc:"Hits by robots, previews, prefetches and scanners."`
+	Uniques    int64  `json:"uniques"`
+	UniquesAre string `json:"uniquesAre" enum:"links tapped,daily uniques summed"`
+	Imported   int64  `json:"imported,omitempty" doc:"The part of clicks that another shortener counted; it is in no series or breakdown."`
+	Links      int64  `json:"links,omitempty" doc:"How many links the campaign has."`
+
+	From     time.Time `json:"from,omitzero"`
+	To       time.Time `json:"to,omitzero"`
+	Interval Interval  `json:"interval" enum:"minute,hour,day"`
+	Series   []Point   `json:"series" doc:"Every interval from the first hit to the last."`
+
+	By    Breakdowns `json:"by"`
+	Top   []TopLink  `json:"top,omitempty" doc:"The most clicked of a campaign's links, or of an account's shared links."`
+	Notes []string   `json:"notes,omitempty" doc:"What the figures lack, and how to get it."`
+}
+
+// What a report's uniques are.
+const (
+	LinksTapped  = "links tapped"
+	DailyUniques = "daily uniques summed"
+)
+
+// Point is one interval of a series.
+type Point struct {
+	Start  time.Time `json:"start"`
+	Clicks int64     `json:"clicks"`
+	Bots   int64     `json:"bots"`
+}
+
+// Breakdowns split people's clicks, the largest share first.
+type Breakdowns struct {
+	Country     []Share `json:"country"`
+	City        []Share `json:"city"`
+	Referrer    []Share `json:"referrer"`
+	Device      []Share `json:"device"`
+	OS          []Share `json:"os"`
+	Browser     []Share `json:"browser"`
+	Destination []Share `json:"destination,omitempty" doc:"For links with rules."`
+	Campaign    []Share `json:"campaign,omitempty" doc:"For an account."`
+}
+
+// All yields each breakdown with its name.
+func (b *Breakdowns) All(yield func(name string, shares []Share) bool) {
+	for i, shares := range b.byDimension() {
+		if !yield([...]string{"country", "city", "referrer", "device", "os", "browser", "destination", "campaign"}[i], *shares) {
+			return
+		}
+	}
+}
+
+// byDimension lists the breakdowns in the order of rollup's dimensions.
+func (b *Breakdowns) byDimension() []*[]Share {
+	return []*[]Share{&b.Country, &b.City, &b.Referrer, &b.Device, &b.OS, &b.Browser, &b.Destination, &b.Campaign}
+}
+
+// Share is the clicks that had one value.
+type Share struct {
+	Name   string `json:"name"`
+	Clicks int64  `json:"clicks"`
+}
+
+// TopLink is one of the most clicked links.
+type TopLink struct {
+	Code     string `json:"code"`
+	ShortURL string `json:"shortUrl"`
+	Title    string `json:"title,omitempty"`
+	Clicks   int64  `json:"clicks"`
+}
+
+// Imported is the total that a link had in another shortener.
+type Imported struct {
+	Link    uint64
+	Account int64
+	Clicks  int64
+}

@@ -1,0 +1,215 @@
+package report
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+	"time"
+
+	"hop/internal/account"
+	"hop/internal/campaign"
+	"hop/internal/change"
+	"hop/internal/click"
+	"hop/internal/click/rollup"
+	"hop/internal/code"
+	"hop/internal/link"
+)
+
+// Reader reads the rollups and the totals that were imported.
+type Reader interface {
+	rollup.Reader
+	// Imported returns the totals of those links or accounts that have one.
+	Imported(ctx context.Context, kind rollup.Kind, ids ...int64) (map[int64]int64, error)
+}
+
+// Store is where reports come from.
+type Store interface {
+	Reader
+	// View calls read with a Reader that shows one moment.
+	View(ctx context.Context, read func(Reader) error) error
+}
+
+// Service is the one way to reports. Whoever may see a thing may see its report.
+type Service struct {
+	Store   Store
+	Counter *click.Counter
+	Links   *link.Service
+	Codec   func() *code.Codec
+	// Located says that the server has a way to find visitors' places.
+	Located bool
+}
+
+// subject is what a report is about.
+type subject struct {
+	open func(Reader) (*rollup.Subject, error)
+	id   int64
+	// The kinds of its imported total and of its clicks by link, if it has them.
+	imports, links rollup.Kind
+}
+
+// Link reports on a link.
+func (s *Service) Link(ctx context.Context, c account.Caller, ref link.Ref, q Query) (*Report, error) {
+	l, err := s.Links.Get(ctx, c, ref)
+	if err != nil {
+		return nil, err
+	}
+	r := &Report{Subject: s.Links.ShortURL(l), UniquesAre: DailyUniques}
+	if l.EdgeTTL > 0 {
+		r.Notes = append(r.Notes, "This link may be cached by the CDN, and hits at the edge are not counted.")
+	}
+	if l.Campaign != 0 {
+		r.UniquesAre = LinksTapped
+		r.Notes = append(r.Notes, "Places, referrers and devices are kept for the campaign, not for each of its links.")
+	}
+	open := func(store Reader) (*rollup.Subject, error) { return rollup.OfLink(ctx, store, l.ID, l.Campaign) }
+	if err := s.answer(ctx, r, q, subject{open: open, id: int64(l.ID), imports: rollup.LinkRows}); err != nil {
+		return nil, err
+	}
+	if l.Campaign != 0 {
+		r.Uniques = min(r.Clicks, 1)
+	} else {
+		s.notePlaces(r)
+	}
+	return r, nil
+}
+
+// Campaign reports on a campaign, which campaign.Service has found for the caller.
+func (s *Service) Campaign(ctx context.Context, c *campaign.Campaign, q Query) (*Report, error) {
+	r := &Report{Subject: c.Name, UniquesAre: LinksTapped, Links: c.Links}
+	open := func(store Reader) (*rollup.Subject, error) { return rollup.OfCampaign(store, c.ID()), nil }
+	if err := s.answer(ctx, r, q, subject{open: open, id: c.ID(), links: rollup.CampaignLinks}); err != nil {
+		return nil, err
+	}
+	r.By.Campaign = nil
+	s.notePlaces(r)
+	return r, nil
+}
+
+// Account reports on all links and campaigns of the named account, or of the caller's own.
+func (s *Service) Account(ctx context.Context, c account.Caller, name string, q Query) (*Report, error) {
+	a := s.Links.Directory.Account(c.Account)
+	if name != "" || a == nil {
+		var err error
+		if a, err = s.Links.Directory.AccountNamed(c, name); err != nil {
+			return nil, err
+		}
+	}
+	r := &Report{Subject: a.Name, UniquesAre: DailyUniques}
+	open := func(store Reader) (*rollup.Subject, error) { return rollup.OfAccount(store, a.ID), nil }
+	if err := s.answer(ctx, r, q, subject{open, a.ID, rollup.AccountRows, rollup.AccountLinks}); err != nil {
+		return nil, err
+	}
+	for i, share := range r.By.Campaign {
+		id, err := strconv.ParseUint(share.Name, 10, 64)
+		if err != nil {
+			continue // the rest, taken together
+		}
+		entry, err := s.Links.Store.Read(ctx, change.Key{Kind: change.ByCampaign, ID: id})
+		if err != nil {
+			return nil, err
+		}
+		if entry.Campaign != nil {
+			r.By.Campaign[i].Name = entry.Campaign.Name
+		}
+	}
+	s.notePlaces(r)
+	return r, nil
+}
+
+func (s *Service) notePlaces(r *Report) {
+	if !s.Located && len(r.By.Country) == 0 {
+		r.Notes = append(r.Notes, "For countries and cities, start the server with --geoip and a MaxMind-format file, or behind a CDN with --country-header.")
+	}
+}
+
+func (s *Service) answer(ctx context.Context, r *Report, query Query, about subject) error {
+	q, err := query.parse(time.Now())
+	if err != nil {
+		return err
+	}
+	// Before the figures, so that those of a replay that is just ending do not pass for whole.
+	replay, err := s.Counter.Replaying(ctx)
+	if err != nil {
+		return err
+	}
+	if replay != nil {
+		r.Notes = append(r.Notes, fmt.Sprintf("A replay is running: clicks since %s UTC are incomplete until it ends.", replay.From.Format(time.DateOnly)))
+	}
+	var top podium
+	if err := s.Store.View(ctx, func(store Reader) error { return q.fill(ctx, store, r, about, &top) }); err != nil {
+		return err
+	}
+	return s.name(ctx, r, top.best)
+}
+
+func (q question) fill(ctx context.Context, store Reader, r *Report, about subject, top *podium) error {
+	rows, err := about.open(store)
+	if err != nil {
+		return err
+	}
+	p, err := q.locate(ctx, rows)
+	if err != nil {
+		return err
+	}
+	if q.from != 0 {
+		r.From = q.at(q.from)
+	}
+	if q.to != rollup.Forever {
+		r.To = q.at(q.to)
+	}
+	if p.coarse {
+		r.Notes = append(r.Notes, "Minutes are kept for seven days; before that, clicks stand at the start of their quarter hour.")
+	}
+	r.Interval = p.interval
+	if r.Series, err = q.series(p.slots, p.interval); err != nil {
+		return err
+	}
+	for _, slot := range p.slots {
+		r.Clicks, r.Bots = r.Clicks+slot.Clicks, r.Bots+slot.Bots
+	}
+	if err := p.breakDown(ctx, r, q.limit); err != nil {
+		return err
+	}
+
+	if about.links != 0 {
+		plus, minus := p.linkRanges(about.links, about.id)
+		if q.allTime() {
+			plus = []rollup.Range{rollup.AllTime(about.links, about.id)}
+		}
+		if err := rollup.SumLinks(ctx, store, plus, minus, top.add); err != nil {
+			return err
+		}
+	}
+	if about.links == rollup.CampaignLinks {
+		r.Uniques = min(top.tapped, r.Clicks)
+	}
+	if about.imports != 0 && q.allTime() {
+		imported, err := store.Imported(ctx, about.imports, about.id)
+		r.Imported = imported[about.id]
+		r.Clicks += r.Imported
+		return err
+	}
+	return nil
+}
+
+// name fills in the top links.
+func (s *Service) name(ctx context.Context, r *Report, best []linkClicks) error {
+	for _, entry := range best {
+		if len(r.Top) == topLinks {
+			break
+		}
+		m, err := s.Links.Resolver().ByID(ctx, entry.link)
+		if err != nil {
+			return err
+		}
+		if m.Link == nil || m.Link.Deleted {
+			continue
+		}
+		if m.Campaign != nil {
+			m.Path = m.Prefix() + s.Codec().Encode(m.ID)
+		}
+		l := m.Own()
+		r.Top = append(r.Top, TopLink{l.Code, s.Links.ShortURL(l), l.Title, entry.clicks})
+	}
+	return nil
+}

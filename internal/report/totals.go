@@ -1,0 +1,52 @@
+package report
+
+import (
+	"context"
+
+	"hop/internal/click/rollup"
+	"hop/internal/link"
+)
+
+// Totals returns people's clicks for all time, imported ones included, on each
+// of the shared links, which the caller has found through link.Service. Each
+// call reads all the clicks by link of their accounts, so ask for many at once.
+func (s *Service) Totals(ctx context.Context, links []*link.Link) (map[uint64]int64, error) {
+	totals := make(map[uint64]int64, len(links))
+	ids := make([]int64, len(links))
+	accounts := map[int64]bool{}
+	first, last := ^uint64(0), uint64(0)
+	for i, l := range links {
+		ids[i], accounts[l.Account] = int64(l.ID), true
+		first, last = min(first, l.ID), max(last, l.ID)
+	}
+	imported, err := s.Store.Imported(ctx, rollup.LinkRows, ids...)
+	if err != nil {
+		return nil, err
+	}
+	for _, id := range ids {
+		totals[uint64(id)] = imported[id]
+	}
+	for account := range accounts {
+		err := rollup.SumLinks(ctx, s.Store, []rollup.Range{rollup.AllTime(rollup.AccountLinks, account)}, nil, func(id uint64, clicks int64) {
+			if id < first || id > last {
+				return
+			}
+			if _, wanted := totals[id]; wanted {
+				totals[id] += clicks
+			}
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return totals, nil
+}
+
+// CampaignTotals returns people's clicks for all time on a campaign that the
+// caller has found through campaign.Service, and how many of its links they tapped.
+func (s *Service) CampaignTotals(ctx context.Context, id int64) (clicks, tapped int64, err error) {
+	err = rollup.SumLinks(ctx, s.Store, []rollup.Range{rollup.AllTime(rollup.CampaignLinks, id)}, nil, func(_ uint64, n int64) {
+		clicks, tapped = clicks+n, tapped+1
+	})
+	return clicks, tapped, err
+}

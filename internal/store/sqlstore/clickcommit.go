@@ -1,0 +1,75 @@
+package sqlstore
+
+import (
+	"context"
+	"slices"
+
+	"hop/internal/click"
+	"hop/internal/click/rollup"
+)
+
+// Commit implements click.Store.
+func (c Clicks) Commit(ctx context.Context, commit *click.Commit) error {
+	// Rows are replaced by deleting and inserting, both of which can be done in bulk.
+	gone := slices.Clone(commit.Erased)
+	rows := make([]any, 0, 8*len(commit.Rows))
+	for _, r := range commit.Rows {
+		gone = append(gone, r.Key)
+		rows = append(rows, int64(r.Kind), r.ID, r.Part, r.Start, r.Uniques, blob(r.Series), blob(r.Breakdown), blob(r.Visitors))
+	}
+	chunks := make([]any, 0, 6*len(commit.Chunks))
+	for _, c := range commit.Chunks {
+		chunks = append(chunks, int64(c.Kind), c.ID, c.Part, c.Start, int64(c.Seq), c.Data)
+	}
+	var scanners []any
+	for _, s := range commit.Scanners {
+		scanners = append(scanners, s.First, int64(s.Key))
+	}
+
+	return c.store.WriteApart(ctx, func(ctx context.Context, tx *Tx) error {
+		// First, since on PostgreSQL this row's lock is what keeps two counters apart.
+		n, err := tx.Exec(ctx, `UPDATE click_counter SET version = version + 1, progress = $2 WHERE version = $1`, commit.Version, string(commit.Progress))
+		if err != nil {
+			return err
+		}
+		if n == 0 {
+			return click.ErrOvertaken
+		}
+		if err := tx.removeRollups(ctx, gone, commit.Cuts, commit.Pardon); err != nil {
+			return err
+		}
+		if err := tx.InsertRows(ctx, "click_rollups", []string{"kind", "id", "part", "start", "uniques", "series", "breakdown", "visitors"}, rows); err != nil {
+			return err
+		}
+		if err := tx.InsertRows(ctx, "click_chunks", []string{"kind", "id", "part", "start", "seq", "data"}, chunks); err != nil {
+			return err
+		}
+		return tx.InsertRows(ctx, "click_scanners", []string{"first_at", "visitor"}, scanners)
+	})
+}
+
+// blob stores nothing as NULL, which both drivers give back alike.
+func blob(b []byte) any {
+	if len(b) == 0 {
+		return nil
+	}
+	return b
+}
+
+func (tx *Tx) removeRollups(ctx context.Context, rows []rollup.Key, cuts []rollup.Cut, pardon [2]int64) error {
+	for key, ids := range byPeriod(rows) {
+		if _, err := tx.Exec(ctx, `DELETE FROM click_rollups`+tx.amongIDs(), int64(key.Kind), tx.list(ids), key.Part, key.Start); err != nil {
+			return err
+		}
+	}
+	for _, c := range cuts {
+		if _, err := tx.Exec(ctx, `DELETE FROM click_chunks`+atKey+` AND seq >= $5`, int64(c.Kind), c.ID, c.Part, c.Start, c.Seq); err != nil {
+			return err
+		}
+	}
+	if pardon == [2]int64{} {
+		return nil
+	}
+	_, err := tx.Exec(ctx, `DELETE FROM click_scanners WHERE first_at >= $1 AND first_at < $2`, pardon[0], pardon[1])
+	return err
+}

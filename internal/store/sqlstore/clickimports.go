@@ -1,0 +1,48 @@
+package sqlstore
+
+import (
+	"context"
+	"database/sql"
+
+	"hop/internal/click/rollup"
+	"hop/internal/report"
+)
+
+// ImportClicks records the totals that links had in another shortener. A link
+// that has one keeps it, so importing twice changes nothing. Call it in a Write.
+func (tx *Tx) ImportClicks(ctx context.Context, totals []report.Imported) error {
+	ids := make([]int64, len(totals))
+	for i, total := range totals {
+		ids[i] = int64(total.Link)
+	}
+	known, err := rollups{tx.Conn}.Imported(ctx, rollup.LinkRows, ids...)
+	if err != nil {
+		return err
+	}
+	var rows []any
+	accounts := map[int64]int64{}
+	for _, total := range totals {
+		if id := int64(total.Link); total.Clicks > 0 && known[id] == 0 {
+			known[id] = total.Clicks
+			rows = append(rows, int64(rollup.LinkRows), id, total.Clicks)
+			accounts[total.Account] += total.Clicks
+		}
+	}
+	for account, clicks := range accounts {
+		if _, err := tx.Exec(ctx, `INSERT INTO click_imports (kind, id, clicks) VALUES ($1, $2, $3)
+			ON CONFLICT (kind, id) DO UPDATE SET clicks = click_imports.clicks + excluded.clicks`, int64(rollup.AccountRows), account, clicks); err != nil {
+			return err
+		}
+	}
+	return tx.InsertRows(ctx, "click_imports", []string{"kind", "id", "clicks"}, rows)
+}
+
+func (r rollups) Imported(ctx context.Context, kind rollup.Kind, ids ...int64) (map[int64]int64, error) {
+	totals := map[int64]int64{}
+	return totals, r.Each(ctx, func(rows *sql.Rows) error {
+		var id, clicks int64
+		err := rows.Scan(&id, &clicks)
+		totals[id] = clicks
+		return err
+	}, `SELECT id, clicks FROM click_imports WHERE kind = $1 AND `+r.among("id", "$2"), int64(kind), r.list(ids))
+}

@@ -1,0 +1,70 @@
+package sqlstore
+
+import (
+	"context"
+	"database/sql"
+	"time"
+
+	"github.com/klauspost/compress/s2"
+
+	"hop/internal/click"
+)
+
+// readBytes is when a read of the log has enough.
+const readBytes = 2 << 20
+
+// ClickLog is the click log in a table. It has one partition.
+type ClickLog struct{ store *Store }
+
+// ClickLog returns the store's own log.
+func (s *Store) ClickLog() ClickLog { return ClickLog{s} }
+
+// Name implements click.Log.
+func (ClickLog) Name() string { return "table" }
+
+// Append goes through Write, so that ids are in the order of commits and a reader passes none by.
+func (l ClickLog) Append(ctx context.Context, _ uint64, batch []byte) (partition int32, offset int64, err error) {
+	packed := s2.Encode(nil, batch)
+	err = l.store.Write(ctx, func(ctx context.Context, tx *Tx) error {
+		if _, err := tx.One(ctx, []any{&offset}, `SELECT coalesce(max(id), 0) + 1 FROM click_log`); err != nil {
+			return err
+		}
+		_, err := tx.Exec(ctx, `INSERT INTO click_log (id, logged_at, batch) VALUES ($1, $2, $3)`, offset, time.Now().UnixMilli(), packed)
+		return err
+	})
+	return 0, offset, err
+}
+
+// Read implements click.Log.
+func (l ClickLog) Read(ctx context.Context, from click.Position) (records []click.Record, err error) {
+	if from[0] == click.Skip {
+		return nil, nil
+	}
+	size := 0
+	err = l.store.Each(ctx, func(rows *sql.Rows) error {
+		var record click.Record
+		var packed sql.RawBytes
+		if err := rows.Scan(&record.Offset, &packed); err != nil {
+			return err
+		}
+		record.Data, _ = s2.Decode(nil, packed) // the reader reports a damaged record, and goes on
+		records = append(records, record)
+		if size += len(record.Data); size >= readBytes {
+			return ErrStop
+		}
+		return nil
+	}, `SELECT id, batch FROM click_log WHERE id >= $1 AND batch IS NOT NULL ORDER BY id LIMIT 64`, from[0])
+	return records, err
+}
+
+// VisitorKey implements click.Keys.
+func (c Clicks) VisitorKey(ctx context.Context, day int64, proposed []byte) (secret []byte, err error) {
+	err = c.store.WriteApart(ctx, func(ctx context.Context, tx *Tx) error {
+		if _, err := tx.Exec(ctx, `INSERT INTO visitor_keys (day, secret) VALUES ($1, $2) ON CONFLICT DO NOTHING`, day, proposed); err != nil {
+			return err
+		}
+		_, err := tx.One(ctx, []any{&secret}, `SELECT secret FROM visitor_keys WHERE day = $1`, day)
+		return err
+	})
+	return secret, err
+}
