@@ -2,7 +2,6 @@ package api
 
 import (
 	"bytes"
-	"encoding/json"
 	"io"
 	"net/http"
 	"reflect"
@@ -10,6 +9,7 @@ import (
 
 	jsonv2 "github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+	jsonv1 "github.com/go-json-experiment/json/v1"
 
 	"hop/internal/fault"
 	"hop/internal/link"
@@ -120,11 +120,11 @@ func writeResults(w io.Writer, links *link.Service, items []link.Item) error {
 	return err
 }
 
+var likeSingleReplies = jsonv2.JoinOptions(jsonv1.DefaultOptionsV1(), jsontext.EscapeForHTML(false))
+
 // encodeResults puts a comma before each item's BulkResult.
 func encodeResults(links *link.Service, items []link.Item) []byte {
 	text := bytes.NewBuffer(make([]byte, 0, 300*len(items)))
-	enc := json.NewEncoder(text)
-	enc.SetEscapeHTML(false)
 	var view link.View
 	var result BulkResult
 	for _, item := range items {
@@ -136,8 +136,7 @@ func encodeResults(links *link.Service, items []link.Item) []byte {
 			result = BulkResult{Status: CreatedLink{reused: item.Reused}.status(), Link: &view}
 		}
 		text.WriteByte(',')
-		_ = enc.Encode(&result) // the link was stored as JSON, so it can be encoded
-		text.Truncate(text.Len() - len("\n"))
+		_ = jsonv2.MarshalWrite(text, &result, likeSingleReplies) // the link was stored as JSON, so it can be encoded
 	}
 	return text.Bytes()
 }

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"runtime/debug"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"hop/internal/change"
@@ -102,6 +103,8 @@ type writer struct {
 	closing chan struct{}
 	running sync.WaitGroup
 
+	checkpointing atomic.Bool
+
 	conn     *sql.Conn
 	prepared *sync.Map
 }
@@ -178,6 +181,20 @@ func (w *writer) serve(first *job) {
 			j.err = err
 		}
 		close(j.done)
+	}
+	if !w.store.Postgres() && time.Now().After(until) {
+		w.checkpoint()
+	}
+}
+
+// checkpoint moves a large commit from SQLite's log into the database while
+// the next one is prepared. Otherwise some later commit would wait for that.
+func (w *writer) checkpoint() {
+	if w.checkpointing.CompareAndSwap(false, true) {
+		w.running.Go(func() {
+			defer w.checkpointing.Store(false)
+			_, _ = w.pool.Exec("PRAGMA wal_checkpoint(PASSIVE)")
+		})
 	}
 }
 
