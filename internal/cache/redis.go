@@ -19,8 +19,6 @@ import (
 const (
 	// redisLifetime is how long Redis keeps an entry, unless its link expires first.
 	redisLifetime = 48 * time.Hour
-	// pipelineSize is the most commands that are sent together.
-	pipelineSize = 256
 	// backlog is how many background writes may wait. Any more are dropped.
 	backlog = 8192
 )
@@ -204,16 +202,7 @@ func (r *redisTier) expiry(ctx context.Context, e link.Entry, known map[int64]ti
 
 // send makes one attempt at each command. A cache may lack anything.
 func (r *redisTier) send(ctx context.Context, commands []command) {
-	var parts [len(r.client.parts)][]command
-	for _, c := range commands {
-		part := r.client.part(c.name)
-		parts[part] = append(parts[part], c)
-	}
-	for _, part := range parts {
-		for some := range slices.Chunk(part, pipelineSize) {
-			_ = r.client.Do(ctx, some[0].name, func(ctx context.Context, c rueidis.Client) error { return r.pipeline(ctx, c, some) })
-		}
-	}
+	_ = pipelines(ctx, r.client, commands, func(c command) string { return c.name }, r.pipeline)
 }
 
 func (r *redisTier) pipeline(ctx context.Context, client rueidis.Client, commands []command) error {

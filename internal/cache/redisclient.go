@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net/url"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -96,6 +97,24 @@ func (r *RedisClient) Do(ctx context.Context, key string, call func(context.Cont
 	return r.parts[r.part(key)].do(ctx,
 		func(ctx context.Context) error { return call(ctx, client) },
 		func(ctx context.Context) error { return client.Do(ctx, client.B().Exists().Key(key).Build()).Error() })
+}
+
+// pipelines is Do for many items, in groups that lie behind one breaker and are
+// small enough to be quick. It tries every group, and returns the last error.
+func pipelines[T any](ctx context.Context, r *RedisClient, items []T, key func(T) string, call func(context.Context, rueidis.Client, []T) error) (failure error) {
+	var parts [len(r.parts)][]T
+	for _, item := range items {
+		part := r.part(key(item))
+		parts[part] = append(parts[part], item)
+	}
+	for _, part := range parts {
+		for group := range slices.Chunk(part, 256) {
+			if err := r.Do(ctx, key(group[0]), func(ctx context.Context, c rueidis.Client) error { return call(ctx, c, group) }); err != nil {
+				failure = fmt.Errorf("using Redis: %w", err)
+			}
+		}
+	}
+	return failure
 }
 
 // part numbers the breaker of a key: always 0 for a single server.
