@@ -34,7 +34,7 @@ func (s *Store) openPostgres(location string) (writePool *sql.DB, err error) {
 	// would answer "absent" for a link that it has yet to receive.
 	config.ValidateConnect = pgconn.ValidateConnectTargetSessionAttrsReadWrite
 	s.pool = postgresReadPool(config)
-	s.Conn = Conn{dialect: postgres{}, db: s.pool}
+	s.Conn, s.gatherer.fetch = Conn{dialect: postgres{}, db: s.pool}, s.fetch
 	writePool = stdlib.OpenDB(*config)
 	writePool.SetMaxIdleConns(postgresIdleWriters)
 	return writePool, nil

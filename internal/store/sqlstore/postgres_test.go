@@ -94,6 +94,25 @@ func TestPartitionsAreMadeAsNeededBesideAnOpenRead(t *testing.T) {
 	}
 }
 
+func TestReadsThatShareAQueryEachGetTheirOwnLink(t *testing.T) {
+	t.Parallel()
+	s := openNode(t, testserver.Postgres(t))
+	for range 50 {
+		insertLink(t, s, "")
+	}
+	var wg sync.WaitGroup
+	for n := range uint64(500) {
+		wg.Go(func() {
+			id := n%100 + 1
+			e, err := s.Read(t.Context(), change.Key{Kind: change.ByID, ID: id})
+			if err != nil || (e.Link != nil) != (id <= 50) || e.Link != nil && e.Link.ID != id {
+				t.Errorf("id %d: %+v, %v", id, e.Link, err)
+			}
+		})
+	}
+	wg.Wait()
+}
+
 func TestPromotedReplicaReissuesNoID(t *testing.T) {
 	t.Parallel()
 	primary := testserver.StartPostgres(t, testserver.Fast...)

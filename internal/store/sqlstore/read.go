@@ -35,6 +35,10 @@ func linkScanner(codec *code.Codec) func(*sql.Rows) (*link.Link, error) {
 
 // Read implements link.Source.
 func (s *Store) Read(ctx context.Context, key change.Key) (link.Entry, error) {
+	if s.Postgres() && gathers(key) {
+		found, err := s.gatherer.read(ctx, key)
+		return found.entries[key.ID], err
+	}
 	return s.read(ctx, s.Codec(), key)
 }
 

@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5/stdlib"
@@ -15,9 +16,10 @@ import (
 
 // Replica reads links from a PostgreSQL standby. It implements cache.Replica.
 type Replica struct {
-	primary *Store
-	pool    *sql.DB
-	name    string
+	primary  *Store
+	pool     *sql.DB
+	name     string
+	gatherer gatherer
 }
 
 // OpenReplica contacts no server, so that a node can start without it.
@@ -29,7 +31,9 @@ func (s *Store) OpenReplica(location string) (*Replica, error) {
 	if err != nil {
 		return nil, fmt.Errorf("--replica: %w", err)
 	}
-	return &Replica{primary: s, pool: postgresReadPool(config), name: fmt.Sprintf("%s:%d", config.Host, config.Port)}, nil
+	r := &Replica{primary: s, pool: postgresReadPool(config), name: fmt.Sprintf("%s:%d", config.Host, config.Port)}
+	r.gatherer.fetch = r.fetch
+	return r, nil
 }
 
 // Name is the replica's host and port.
@@ -39,22 +43,25 @@ func (r *Replica) Name() string { return r.name }
 func (r *Replica) Close() error { return r.pool.Close() }
 
 // Read returns an entry that is no older than the mark. What the replica lacks
-// may only be late, so it gives the zero Mark unless it can prove the absence.
-func (r *Replica) Read(ctx context.Context, key change.Key) (link.Entry, change.Mark, error) {
-	session, err := r.pool.Conn(ctx)
-	if err != nil {
-		return link.Entry{}, change.Mark{}, err
-	}
-	defer func() { _ = session.Close() }()
-	c := Conn{dialect: postgres{}, db: session}
-	at, err := sessionMark(ctx, c, session)
-	if err != nil {
-		return link.Entry{}, change.Mark{}, err
-	}
-	e, err := c.read(ctx, r.primary.Codec(), key)
-	certain := e != link.Entry{}
-	if err == nil && !certain {
-		certain, err = c.neverExists(ctx, key)
+// may only be late, so it gives the zero Mark unless something else has taken
+// the key's place for good: an ordinary link that of a run, or an alias that of
+// a name. Redirects ask for those first, and would all reach the primary.
+func (r *Replica) Read(ctx context.Context, key change.Key) (e link.Entry, at change.Mark, err error) {
+	var certain bool
+	if gathers(key) {
+		var found gathered
+		found, err = r.gatherer.read(ctx, key)
+		e, certain = found.entries[key.ID]
+		at = found.at
+	} else {
+		at, err = r.dated(ctx, func(c Conn) (err error) {
+			e, err = c.read(ctx, r.primary.Codec(), key)
+			if certain = e != (link.Entry{}); err == nil && !certain && key.Kind == change.ByName {
+				certain, err = c.One(ctx, []any{new(int64)},
+					"SELECT link_id FROM names WHERE domain_id = $1 AND fold = $2 AND spelling = ''", int64(key.ID), link.Fold(key.Name))
+			}
+			return err
+		})
 	}
 	if err != nil || !certain {
 		return link.Entry{}, change.Mark{}, err
@@ -62,18 +69,38 @@ func (r *Replica) Read(ctx context.Context, key change.Key) (link.Entry, change.
 	return e, at, nil
 }
 
-// neverExists reports whether something else has taken the key's place for
-// good. Without it, every ordinary link would still cost a read of the primary.
-func (c Conn) neverExists(ctx context.Context, key change.Key) (bool, error) {
-	switch id := int64(key.ID); key.Kind {
-	case change.ByRun:
-		return c.One(ctx, []any{new(int64)}, "SELECT id FROM links WHERE id >= $1 AND id < $2 AND campaign_id = 0 ORDER BY id LIMIT 1",
-			id*link.RunSize, (id+1)*link.RunSize)
-	case change.ByName:
-		return c.One(ctx, []any{new(int64)}, "SELECT link_id FROM names WHERE domain_id = $1 AND fold = $2 AND spelling = ''",
-			id, link.Fold(key.Name))
+func (r *Replica) fetch(ctx context.Context, kind change.KeyKind, ids []int64) (found gathered, err error) {
+	found.at, err = r.dated(ctx, func(c Conn) (err error) {
+		found.entries, err = c.readMany(ctx, r.primary.Codec(), kind, ids)
+		if err != nil || kind != change.ByRun {
+			return err
+		}
+		if ids = slices.DeleteFunc(ids, func(id int64) bool { return found.entries[uint64(id)].Run != nil }); len(ids) == 0 {
+			return nil
+		}
+		displaced, err := All(ctx, c, Value[int64], "SELECT wanted "+eachID+`(SELECT campaign_id FROM links
+			WHERE id >= wanted * $2 AND id < (wanted + 1) * $2 ORDER BY id LIMIT 1) found WHERE campaign_id = 0`, ids, int64(link.RunSize))
+		for _, id := range displaced {
+			found.entries[uint64(id)] = link.Entry{}
+		}
+		return err
+	})
+	return found, err
+}
+
+// dated runs read, and returns a mark that the replica had reached before.
+func (r *Replica) dated(ctx context.Context, read func(Conn) error) (change.Mark, error) {
+	session, err := r.pool.Conn(ctx)
+	if err != nil {
+		return change.Mark{}, err
 	}
-	return false, nil
+	defer func() { _ = session.Close() }()
+	c := Conn{dialect: postgres{}, db: session}
+	at, err := sessionMark(ctx, c, session)
+	if err == nil {
+		err = read(c)
+	}
+	return at, err
 }
 
 type seenMark struct {

@@ -26,9 +26,10 @@ type Store struct {
 	// Feed carries this process's changes at once, and others' while Follow runs.
 	Feed change.Feed
 
-	pool   *sql.DB
-	writer *writer
-	codes  atomic.Pointer[codes]
+	pool     *sql.DB
+	writer   *writer
+	codes    atomic.Pointer[codes]
+	gatherer gatherer
 
 	following sync.Mutex
 	applied   position
