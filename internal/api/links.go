@@ -48,11 +48,11 @@ func (*withPatch[T]) bodyType() reflect.Type { return reflect.TypeFor[T]() }
 
 // Links adds the routes that create and manage links.
 func (a *API) Links(links *link.Service) {
-	view := func(l *link.Link, err error) (link.View, error) {
+	show := func(ctx context.Context, l *link.Link, err error) (link.View, error) {
 		if err != nil {
 			return link.View{}, err
 		}
-		return links.View(l), nil
+		return links.Show(ctx, l)
 	}
 
 	type createInput struct {
@@ -62,7 +62,7 @@ func (a *API) Links(links *link.Service) {
 	route(a, op{route: "POST /links", id: "createLink", summary: "Create a link; 200 if reuse found one", status: http.StatusCreated},
 		func(ctx context.Context, c account.Caller, in *createInput) (CreatedLink, error) {
 			item, err := links.Create(ctx, c, in.body, in.OnceKey)
-			v, err := view(item.Link, err)
+			v, err := show(ctx, item.Link, err)
 			return CreatedLink{v, item.Reused}, err
 		})
 	a.bulk(links)
@@ -94,7 +94,8 @@ func (a *API) Links(links *link.Service) {
 
 	route(a, op{route: "GET /links/{code}", id: "getLink", summary: "Show a link"},
 		func(ctx context.Context, c account.Caller, in *LinkParams) (link.View, error) {
-			return view(links.Get(ctx, c, in.ref()))
+			l, err := links.Get(ctx, c, in.ref())
+			return show(ctx, l, err)
 		})
 
 	type editInput struct {
@@ -103,7 +104,8 @@ func (a *API) Links(links *link.Service) {
 	}
 	route(a, op{route: "PATCH /links/{code}", id: "editLink", summary: "Edit, block or unblock a link; null clears a field"},
 		func(ctx context.Context, c account.Caller, in *editInput) (link.View, error) {
-			return view(links.Edit(ctx, c, in.ref(), in.body))
+			l, err := links.Edit(ctx, c, in.ref(), in.body)
+			return show(ctx, l, err)
 		})
 
 	routeEmpty(a, op{route: "DELETE /links/{code}", id: "deleteLink", summary: "Delete a link; its code is never used again"},

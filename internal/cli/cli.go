@@ -24,12 +24,16 @@ type commands struct {
 	List    listCommand    `cmd:"" group:"Links" help:"List or search links, newest first."`
 	Show    showCommand    `cmd:"" group:"Links" help:"Show a link."`
 	Edit    editCommand    `cmd:"" group:"Links" help:"Change a link's destination or options."`
+	QR      qrCommand      `cmd:"" name:"qr" group:"Links" help:"Draw a link's QR code."`
 	Block   blockCommand   `cmd:"" group:"Links" help:"Stop links from working, at once."`
 	Unblock unblockCommand `cmd:"" group:"Links" help:"Make blocked links work again."`
 	Delete  deleteCommand  `cmd:"" group:"Links" help:"Delete links for good; their codes are never used again."`
 
 	Stats  statsCommand  `cmd:"" group:"Reports" help:"Show who opened a link, or all of an account's: when, where and on what."`
 	Replay replayCommand `cmd:"" group:"Reports" help:"Judge and count the last days' clicks anew."`
+
+	Webhook   webhookCommand   `cmd:"" group:"Integrations" help:"Post link changes and people's clicks to your own systems."`
+	WellKnown wellKnownCommand `cmd:"" group:"Integrations" help:"Manage a short domain's robots.txt and app links."`
 
 	Serve      serveCommand      `cmd:"" group:"Server" help:"Run the server."`
 	Worker     workerCommand     `cmd:"" group:"Server" set:"admin=127.0.0.1:8082" help:"Count clicks and do other background jobs, apart from the servers."`

@@ -31,6 +31,7 @@ type shortenCommand struct {
 	Private bool     `help:"Use a long random code that cannot be guessed."`
 	Reuse   bool     `help:"Give your existing link, if one has the same destination and options."`
 	optionFlags
+	utmFlags
 }
 
 func (*shortenCommand) Help() string {
@@ -40,15 +41,19 @@ Examples:
 
   hop shorten example.com/sale
   hop shorten https://example.com/menu.pdf --alias menu --expires 30d
+  hop shorten example.com/app --rule 'os=ios apps.apple.com/app/id123'
   hop shorten - < urls.txt > short.txt`
 }
 
 func (s *shortenCommand) Run(ctx context.Context, c *Client) error {
+	if err := s.checkNew(); err != nil {
+		return err
+	}
 	options, err := s.patch()
 	if err != nil {
 		return err
 	}
-	request := link.Request{Alias: s.Alias, Domain: s.Domain, Expiry: s.Expires.expiry(), Private: s.Private, Reuse: s.Reuse}
+	request := link.Request{Alias: s.Alias, Domain: s.Domain, Expiry: s.Expires.expiry(), Private: s.Private, Reuse: s.Reuse, UTM: s.utm()}
 	if err := options.Apply(&request); err != nil {
 		return err
 	}

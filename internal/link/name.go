@@ -4,6 +4,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"hop/internal/wellknown"
 )
 
 const (
@@ -20,7 +22,7 @@ func Reserved(name string) bool {
 	case "health", "api", "admin":
 		return true
 	}
-	return false
+	return wellknown.At(Fold(name)) != ""
 }
 
 // CheckAlias fails with Invalid unless people may choose the alias.

@@ -1,6 +1,7 @@
 package link
 
 import (
+	"context"
 	"time"
 
 	"hop/internal/account"
@@ -20,6 +21,7 @@ type View struct {
 	Options
 	Terms
 	HasPassword bool     `json:"hasPassword,omitempty"`
+	ClicksLeft  *int64   `json:"clicksLeft,omitempty" doc:"Of maxClicks; absent from listings and bulk results."`
 	Blocked     bool     `json:"blocked"`
 	BlockedBy   []string `json:"blockedBy,omitempty"`
 	BlockReason string   `json:"blockReason,omitempty"`
@@ -53,4 +55,16 @@ func (s *Service) View(l *Link) View {
 		v.Alias = l.Code
 	}
 	return v
+}
+
+// Show is View with what only the store can say: how many clicks are left.
+func (s *Service) Show(ctx context.Context, l *Link) (View, error) {
+	v := s.View(l)
+	meter, ok := s.Store.(Meter)
+	if !ok || v.MaxClicks == 0 {
+		return v, nil
+	}
+	used, err := meter.Used(ctx, l.ID)
+	v.ClicksLeft = new(max(v.MaxClicks-used, 0))
+	return v, err
 }

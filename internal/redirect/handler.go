@@ -13,7 +13,9 @@ import (
 	"hop/internal/cdn"
 	"hop/internal/click"
 	"hop/internal/link"
+	"hop/internal/password"
 	"hop/internal/visitor"
+	"hop/internal/wellknown"
 )
 
 // permanentMaxAge bounds how long a browser may keep a 301 or 308: no block or
@@ -33,6 +35,10 @@ type Handler struct {
 	Status int
 	// Edge is nil unless a CDN stands in front.
 	Edge *cdn.Edge
+	// Meter and Files are nil on a store that has neither click limits nor domains' files.
+	Meter     link.Meter
+	Files     *wellknown.Service
+	Passwords *password.Guard
 
 	metrics *metrics
 }
@@ -46,18 +52,28 @@ func (h *Handler) serve(v *visit) {
 		v.show(&homePage)
 		return
 	}
+	if name := wellknown.At(v.path); name != "" {
+		h.serveFile(v, name)
+		return
+	}
 	m, err := h.Links.Resolve(context.Background(), v.domain.ID, v.path)
 	if err != nil {
 		h.unavailable(v, err)
 		return
 	}
-	if refusal := h.refusal(v, &m); refusal != nil {
+	if refusal := h.refusal(v, &m); refusal == &expiredPage {
+		v.ended(&m, refusal)
+		return
+	} else if refusal != nil {
 		v.show(refusal)
 		return
 	}
+	if t := m.Terms(); t != nil {
+		h.serveTerms(v, &m, t)
+		return
+	}
 	if !v.head && !v.IsGet() {
-		v.Response.Header.Set(fasthttp.HeaderAllow, "GET, HEAD")
-		v.show(&methodPage)
+		v.refuseMethod("GET, HEAD")
 		return
 	}
 	v.location = m.AppendURL(v.location[:0])
@@ -107,7 +123,7 @@ func (h *Handler) count(v *visit, m *link.Match) {
 	h.Clicks.Add(&click.Hit{
 		Time: v.now, Link: m.ID, Campaign: m.Link.Campaign, Account: m.Link.Account, Code: bytesOf(m.Path),
 		Addr: v.client, UserAgent: v.userAgent, Referrer: v.referrer, Head: v.head, Prefetch: v.prefetch,
-		Country: country, City: city,
+		Country: country, City: city, Destination: v.chosen,
 	})
 }
 

@@ -27,6 +27,10 @@ type visit struct {
 	userAgent, referrer []byte
 	head, prefetch      bool
 
+	// On a link with rules: what they see of the visit, and the destination that reports name.
+	asked  asked
+	chosen string
+
 	forwardedFor, location []byte // kept between requests for their capacity
 }
 

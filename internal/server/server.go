@@ -28,6 +28,7 @@ import (
 	"hop/internal/store/bucket"
 	"hop/internal/store/kafka"
 	"hop/internal/store/sqlstore"
+	"hop/internal/webhook"
 )
 
 // server is one node. Each step of its start fills in more of it.
@@ -57,6 +58,8 @@ type server struct {
 	clickLog click.Log       // nil if clicks go nowhere
 	reports  *report.Service // nil on a store that is not SQL
 
+	webhooks *webhook.Service // nil on a store that is not SQL
+
 	redirects *redirect.Handler
 	admin     *http.ServeMux
 	api       *api.API
@@ -84,6 +87,8 @@ var serving = []step{
 	(*server).startAdmin,
 	(*server).startPlaces,
 	(*server).startClicks,
+	(*server).startOptions,
+	(*server).startWebhooks,
 	(*server).startUpkeep,
 }
 

@@ -29,6 +29,7 @@ type Settings struct {
 	HTTPSOnly    bool     `group:"Destinations" name:"https-only" help:"Refuse http:// destinations."`
 
 	PlaceSettings
+	WebhookSettings
 	NodeSettings
 	TLSSettings
 	LogSettings

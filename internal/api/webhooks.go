@@ -1,0 +1,49 @@
+package api
+
+import (
+	"context"
+	"net/http"
+
+	"hop/internal/account"
+	"hop/internal/webhook"
+)
+
+// WebhookParam names a webhook.
+type WebhookParam struct {
+	ID string `path:"id"`
+}
+
+// WebhookList is the caller's webhooks.
+type WebhookList struct {
+	Webhooks []webhook.View `json:"webhooks"`
+}
+
+// Webhooks adds the routes that manage webhooks.
+func (a *API) Webhooks(hooks *webhook.Service) {
+	type createInput struct{ withBody[webhook.Request] }
+	route(a, op{route: "POST /webhooks", id: "createWebhook", summary: "Add a webhook; its secret is shown once", status: http.StatusCreated},
+		func(ctx context.Context, c account.Caller, in *createInput) (webhook.View, error) {
+			return hooks.Create(ctx, c, in.body)
+		})
+	route(a, op{route: "GET /webhooks", id: "listWebhooks", summary: "List webhooks and how delivery is going"},
+		func(ctx context.Context, c account.Caller, _ *struct{}) (WebhookList, error) {
+			views, err := hooks.List(ctx, c)
+			return WebhookList{views}, err
+		})
+	type editInput struct {
+		WebhookParam
+		withPatch[webhook.Editable]
+	}
+	route(a, op{route: "PATCH /webhooks/{id}", id: "editWebhook", summary: "Move, pause or resume a webhook"},
+		func(ctx context.Context, c account.Caller, in *editInput) (webhook.View, error) {
+			return hooks.Edit(ctx, c, in.ID, in.body)
+		})
+	route(a, op{route: "POST /webhooks/{id}/test", id: "testWebhook", summary: "Send a test event now"},
+		func(ctx context.Context, c account.Caller, in *WebhookParam) (webhook.Trial, error) {
+			return hooks.Test(ctx, c, in.ID)
+		})
+	routeEmpty(a, op{route: "DELETE /webhooks/{id}", id: "deleteWebhook", summary: "Delete a webhook"},
+		func(ctx context.Context, c account.Caller, in *WebhookParam) error {
+			return hooks.Delete(ctx, c, in.ID)
+		})
+}

@@ -1,0 +1,48 @@
+package api
+
+import (
+	"context"
+	"io"
+	"net/http"
+	"time"
+
+	"hop/internal/account"
+	"hop/internal/fault"
+	"hop/internal/wellknown"
+)
+
+// FileParams names one of a short domain's files.
+type FileParams struct {
+	Name   string `path:"name" doc:"robots.txt, apple-app-site-association or assetlinks.json."`
+	Domain string `query:"domain" doc:"The short domain, if not the default one."`
+}
+
+// WellKnown adds the routes for a short domain's robots.txt and app links.
+func (a *API) WellKnown(files *wellknown.Service) {
+	routeStream(a, op{route: "GET /well-known/{name}", id: "getWellKnown", summary: "Show a short domain's file"}, media{gives: "text/plain"},
+		func(e *exchange, in *FileParams) error {
+			content, err := files.Get(e.caller, in.Domain, in.Name)
+			if err == nil {
+				e.Header().Set("Content-Type", wellknown.ContentType(in.Name))
+				_, err = e.Write(content)
+			}
+			return err
+		})
+	routeStream(a, op{route: "PUT /well-known/{name}", id: "setWellKnown", summary: "Set a short domain's file", status: http.StatusNoContent},
+		media{takes: "application/octet-stream"},
+		func(e *exchange, in *FileParams) error {
+			_ = http.NewResponseController(e).SetReadDeadline(time.Now().Add(bodyTimeout))
+			content, err := io.ReadAll(io.LimitReader(e.request.Body, wellknown.MaxSize+1))
+			if err != nil {
+				return fault.Invalid.Errorf("the file did not arrive whole").Because(err)
+			}
+			if err = files.Put(e.request.Context(), e.caller, in.Domain, in.Name, content); err == nil {
+				e.WriteHeader(http.StatusNoContent)
+			}
+			return err
+		})
+	routeEmpty(a, op{route: "DELETE /well-known/{name}", id: "deleteWellKnown", summary: "Remove a short domain's file"},
+		func(ctx context.Context, c account.Caller, in *FileParams) error {
+			return files.Put(ctx, c, in.Domain, in.Name, nil)
+		})
+}

@@ -1,0 +1,50 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"hop/internal/link"
+	"hop/internal/qr"
+)
+
+type qrCommand struct {
+	linkArg
+	Output string `short:"o" placeholder:"FILE" help:"A .png or .svg file to write, instead of drawing in the terminal."`
+	Size   int    `placeholder:"PIXELS" help:"The width of a PNG, 64 to 2048 (512)."`
+}
+
+func (*qrCommand) Help() string {
+	return "Examples:\n\n  hop qr menu\n  hop qr menu -o menu.svg\n  hop qr menu -o menu.png --size 1024"
+}
+
+func (q *qrCommand) Run(ctx context.Context, c *Client) error {
+	if q.Output == "" {
+		var v link.View
+		if err := c.call(ctx, http.MethodGet, q.path(q.Link, ""), nil, &v); err != nil {
+			return err
+		}
+		code, err := qr.Terminal(v.ShortURL)
+		if err != nil {
+			return err
+		}
+		return c.print(func(w io.Writer) { _, _ = fmt.Fprintln(w, code+v.ShortURL) })
+	}
+	format := strings.ToLower(filepath.Ext(q.Output))
+	if format != ".png" && format != ".svg" {
+		return fmt.Errorf("-o %s: the name must end in .png or .svg", q.Output)
+	}
+	picture, err := c.exchange(ctx, http.MethodGet, q.path(q.Link, "/qr"+format, "size", nonZero(q.Size)), nil)
+	if err == nil {
+		err = os.WriteFile(q.Output, picture, 0o644)
+	}
+	if err == nil {
+		say("Wrote %s", q.Output)
+	}
+	return err
+}

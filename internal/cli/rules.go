@@ -1,0 +1,103 @@
+package cli
+
+import (
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"hop/internal/rule"
+)
+
+// keyed tells os=ios and 70=URL from a URL, which has a dot or a slash before any "=".
+var keyed = regexp.MustCompile(`^(\w+)%?=(.*)$`)
+
+// parseRules reads the values of --rule. An empty one is no rule, and so clears a link's.
+func parseRules(texts []string) (rules rule.List, err error) {
+	for _, text := range texts {
+		words := strings.Fields(text)
+		if len(words) == 0 {
+			continue
+		}
+		var r rule.Rule
+		for _, word := range words {
+			if err := addToRule(&r, word); err != nil {
+				return nil, fmt.Errorf("--rule %q: %w", text, err)
+			}
+		}
+		rules = append(rules, r)
+	}
+	return rules, nil
+}
+
+func addToRule(r *rule.Rule, word string) error {
+	m := keyed.FindStringSubmatch(word)
+	if m == nil {
+		if r.URL != "" {
+			return fmt.Errorf("%q and %q are both taken for its URL: write lists without spaces, and a split as '50=URL 50=URL'", r.URL, word)
+		}
+		r.URL = word
+		return nil
+	}
+	key, value := strings.ToLower(m[1]), m[2]
+	if weight, err := strconv.Atoi(key); err == nil {
+		r.Split = append(r.Split, rule.Side{URL: value, Weight: weight})
+		return nil
+	}
+	if value == "" {
+		return fmt.Errorf("%s has no value", key)
+	}
+	if list := map[string]*[]string{"device": &r.Device, "os": &r.OS, "country": &r.Country, "language": &r.Language, "days": &r.Days}[key]; list != nil {
+		*list = append(*list, strings.Split(value, ",")...)
+		return nil
+	}
+	switch key {
+	case "hours":
+		r.Hours = value
+	case "tz":
+		r.TZ = value
+	case "url":
+		r.URL = value
+	case "from", "until":
+		var w when
+		if err := w.UnmarshalText([]byte(value)); err != nil {
+			return err
+		}
+		if key == "from" {
+			r.From = w.at
+		} else if r.Until = w.at; w.wholeDay {
+			r.Until = w.at.AddDate(0, 0, 1)
+		}
+	default:
+		return fmt.Errorf("%s is none of device, os, country, language, from, until, days, hours and tz", key)
+	}
+	return nil
+}
+
+// formatRule writes a rule as --rule takes it.
+func formatRule(r rule.Rule) string {
+	var words []string
+	add := func(key string, values ...string) {
+		if value := strings.Join(values, ","); value != "" {
+			words = append(words, key+"="+value)
+		}
+	}
+	add("device", r.Device...)
+	add("os", r.OS...)
+	add("country", r.Country...)
+	add("language", r.Language...)
+	if !r.From.IsZero() {
+		add("from", r.From.Local().Format(time.RFC3339))
+	}
+	if !r.Until.IsZero() {
+		add("until", r.Until.Local().Format(time.RFC3339))
+	}
+	add("days", r.Days...)
+	add("hours", r.Hours)
+	add("tz", r.TZ)
+	for _, side := range r.Split {
+		add(strconv.Itoa(side.Weight), side.URL)
+	}
+	return strings.TrimSpace(strings.Join(append(words, r.URL), " "))
+}

@@ -1,0 +1,106 @@
+package cli
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strconv"
+	"strings"
+
+	"golang.org/x/term"
+
+	"hop/internal/destination"
+	"hop/internal/link"
+)
+
+// termFlags are the terms that links and campaigns share. A flag that was not given is nil.
+type termFlags struct {
+	Starts       when     `group:"When and for whom" placeholder:"WHEN" help:"Show a \"not yet\" page until then: 2h, 2030-01-31, '2030-01-31 19:00'; never clears it."`
+	Fallback     *string  `group:"When and for whom" placeholder:"URL" help:"Where to go once the link has expired or is used up."`
+	MaxClicks    *int64   `group:"When and for whom" placeholder:"N" help:"Let only so many visits through; 0 for no limit."`
+	Password     *string  `group:"When and for whom" placeholder:"TEXT" help:"Ask visitors for this; - reads it from standard input."`
+	ForwardQuery *bool    `group:"When and for whom" negatable:"" help:"Pass the short link's query string on."`
+	Rule         []string `group:"When and for whom" sep:"none" placeholder:"RULE" help:"Conditions and a destination, such as 'os=ios country=IN,NP URL', or a split, '70=URL 30=URL'. Repeatable; the first match wins. Conditions: device, os, country, language, from, until, days, hours, tz."`
+}
+
+// patchTerms adds the terms that were given.
+func (f *termFlags) patchTerms(p link.Patch) error {
+	if f.Starts.given {
+		p["startsAt"] = f.Starts.at
+	}
+	set(p, "fallbackUrl", f.Fallback)
+	set(p, "maxClicks", f.MaxClicks)
+	set(p, "password", f.Password)
+	set(p, "forwardQuery", f.ForwardQuery)
+	var err error
+	if f.Rule != nil {
+		p["rules"], err = parseRules(f.Rule)
+	}
+	if err == nil && f.Password != nil && *f.Password == "-" {
+		p["password"], err = readPassword()
+	}
+	return err
+}
+
+// checkNew refuses what can only be a slip on something new, such as an unset
+// shell variable that would leave it open.
+func (f *termFlags) checkNew() error {
+	if f.Password != nil && *f.Password == "" {
+		return errors.New("--password is empty")
+	}
+	if f.MaxClicks != nil && *f.MaxClicks < 1 {
+		return errors.New("--max-clicks must be 1 or more")
+	}
+	return nil
+}
+
+func readPassword() (password string, err error) {
+	if isTerminal(os.Stdin) {
+		fmt.Fprint(os.Stderr, "Password: ")
+		var typed []byte
+		typed, err = term.ReadPassword(int(os.Stdin.Fd()))
+		password = string(typed)
+		say("")
+	} else if password, err = bufio.NewReader(os.Stdin).ReadString('\n'); errors.Is(err, io.EOF) {
+		err = nil
+	}
+	if password = strings.TrimSpace(password); password == "" && err == nil {
+		err = errors.New("--password -: standard input held no password")
+	}
+	return password, err
+}
+
+// utmFlags become a destination.UTM.
+type utmFlags struct {
+	Source   string `group:"UTM parameters" name:"utm-source" placeholder:"TEXT" help:"Such as newsletter."`
+	Medium   string `group:"UTM parameters" name:"utm-medium" placeholder:"TEXT" help:"Such as sms."`
+	Campaign string `group:"UTM parameters" name:"utm-campaign" placeholder:"TEXT" help:"Such as spring-sale."`
+	Term     string `group:"UTM parameters" name:"utm-term" placeholder:"TEXT" help:"A paid keyword."`
+	Content  string `group:"UTM parameters" name:"utm-content" placeholder:"TEXT" help:"Tells links in one message apart."`
+}
+
+func (f utmFlags) utm() destination.UTM { return destination.UTM(f) }
+
+// termFacts are terms as the show commands list them: name, value, name, value…
+func termFacts(t link.Terms, hasPassword bool, clicksLeft *int64) []string {
+	var pairs []string
+	if !t.StartsAt.IsZero() {
+		pairs = append(pairs, "Starts", localTime(t.StartsAt))
+	}
+	pairs = append(pairs, "Fallback", t.FallbackURL, "Click limit", nonZero(int(t.MaxClicks)))
+	if clicksLeft != nil {
+		pairs = append(pairs, "Clicks left", strconv.FormatInt(*clicksLeft, 10))
+	}
+	if hasPassword {
+		pairs = append(pairs, "Password", "set")
+	}
+	if t.ForwardQuery {
+		pairs = append(pairs, "Query", "forwarded")
+	}
+	for i, r := range t.Rules {
+		pairs = append(pairs, fmt.Sprint("Rule ", i+1), formatRule(r))
+	}
+	return pairs
+}

@@ -1,0 +1,136 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+
+	"hop/internal/api"
+	"hop/internal/link"
+	"hop/internal/webhook"
+)
+
+type webhookCommand struct {
+	Add    addWebhookCommand    `cmd:"" help:"Post events to a URL from now on, and print the signing secret."`
+	List   listWebhooksCommand  `cmd:"" help:"List webhooks and how delivery is going."`
+	Test   testWebhookCommand   `cmd:"" help:"Send a test event now."`
+	Edit   editWebhookCommand   `cmd:"" help:"Move, pause or resume a webhook; no event is lost."`
+	Delete deleteWebhookCommand `cmd:"" help:"Delete a webhook."`
+}
+
+func (*webhookCommand) Help() string {
+	return `Examples:
+
+  hop webhook add https://crm.example.com/hop --events clicks
+  hop webhook test 1
+  hop webhook edit 1 --pause`
+}
+
+type webhookArg struct {
+	ID int64 `arg:"" help:"The webhook's number, from hop webhook list."`
+}
+
+func (a webhookArg) path() string { return fmt.Sprint("/webhooks/", a.ID) }
+
+type addWebhookCommand struct {
+	URL    string          `arg:"" name:"url" help:"The receiver."`
+	Events []webhook.Topic `placeholder:"links,clicks" help:"Which events (both)."`
+}
+
+func (a *addWebhookCommand) Run(ctx context.Context, c *Client) error {
+	var v webhook.View
+	if err := c.call(ctx, http.MethodPost, "/webhooks", webhook.Request{URL: a.URL, Events: a.Events}, &v); err != nil {
+		return err
+	}
+	say("Added webhook %d. Its signing secret is shown only this once:", v.ID)
+	return c.print(func(w io.Writer) { _, _ = fmt.Fprintln(w, v.Secret) })
+}
+
+type listWebhooksCommand struct{}
+
+func (*listWebhooksCommand) Run(ctx context.Context, c *Client) error {
+	var list api.WebhookList
+	if err := c.call(ctx, http.MethodGet, "/webhooks", nil, &list); err != nil {
+		return err
+	}
+	if len(list.Webhooks) == 0 {
+		say("No webhooks yet. Add one with `hop webhook add URL`.")
+		return nil
+	}
+	return c.printWebhooks(list.Webhooks...)
+}
+
+func (c *Client) printWebhooks(views ...webhook.View) error {
+	rows := [][]string{{"ID", "URL", "EVENTS", "STATE"}}
+	for _, v := range views {
+		var topics []string
+		for _, topic := range v.Events {
+			topics = append(topics, string(topic))
+		}
+		rows = append(rows, []string{fmt.Sprint(v.ID), clip(v.URL, 60), strings.Join(topics, ","), webhookState(v)})
+	}
+	return c.print(func(w io.Writer) { columns(w, rows) })
+}
+
+func webhookState(v webhook.View) string {
+	switch {
+	case v.Paused && v.LastError != "":
+		return "paused: " + v.LastError
+	case v.Paused:
+		return "paused"
+	case v.LastError != "":
+		return "failing since " + localTime(v.FailingSince) + ": " + v.LastError
+	case v.DeliveredAt.IsZero():
+		return "nothing to send yet"
+	}
+	return "delivered " + localTime(v.DeliveredAt)
+}
+
+type testWebhookCommand struct{ webhookArg }
+
+func (t *testWebhookCommand) Run(ctx context.Context, c *Client) error {
+	var trial webhook.Trial
+	if err := c.call(ctx, http.MethodPost, t.path()+"/test", nil, &trial); err != nil {
+		return err
+	}
+	if !trial.Delivered {
+		return errors.New("not delivered: " + trial.Error)
+	}
+	say("Delivered")
+	return nil
+}
+
+type editWebhookCommand struct {
+	webhookArg
+	URL    *string `name:"url" help:"The new receiver."`
+	Pause  bool    `xor:"state" help:"Hold events back."`
+	Resume bool    `xor:"state" help:"Send what was held back, and go on."`
+}
+
+func (e *editWebhookCommand) Run(ctx context.Context, c *Client) error {
+	p := link.Patch{}
+	if set(p, "url", e.URL); e.Pause || e.Resume {
+		p["paused"] = e.Pause
+	}
+	if len(p) == 0 {
+		return errors.New("nothing to change: give --url, --pause or --resume")
+	}
+	var v webhook.View
+	if err := c.call(ctx, http.MethodPatch, e.path(), p, &v); err != nil {
+		return err
+	}
+	return c.printWebhooks(v)
+}
+
+type deleteWebhookCommand struct{ webhookArg }
+
+func (d *deleteWebhookCommand) Run(ctx context.Context, c *Client) error {
+	err := c.call(ctx, http.MethodDelete, d.path(), nil, nil)
+	if err == nil {
+		say("Deleted webhook %d", d.ID)
+	}
+	return err
+}

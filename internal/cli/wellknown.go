@@ -1,0 +1,65 @@
+package cli
+
+import (
+	"context"
+	"net/http"
+	"os"
+)
+
+type wellKnownCommand struct {
+	Set    setFileCommand    `cmd:"" help:"Serve a file on a short domain."`
+	Show   showFileCommand   `cmd:"" help:"Print what is served."`
+	Delete deleteFileCommand `cmd:"" help:"Stop serving a file; robots.txt goes back to allowing everything."`
+}
+
+func (*wellKnownCommand) Help() string {
+	return `Examples:
+
+  hop well-known set assetlinks.json ./assetlinks.json --domain go.example.com
+  hop well-known show robots.txt`
+}
+
+type fileArg struct {
+	Name   string `arg:"" enum:"robots.txt,apple-app-site-association,assetlinks.json" help:"robots.txt, apple-app-site-association or assetlinks.json."`
+	Domain string `placeholder:"HOST" help:"The short domain, if not the default one."`
+}
+
+func (f *fileArg) path() string { return withQuery("/well-known/"+f.Name, "domain", f.Domain) }
+
+type setFileCommand struct {
+	fileArg
+	File *os.File `arg:"" help:"Its content; - reads standard input."`
+}
+
+func (s *setFileCommand) Run(ctx context.Context, c *Client) error {
+	request, err := c.request(ctx, http.MethodPut, s.path(), s.File)
+	if err != nil {
+		return err
+	}
+	response, err := c.send(request)
+	if err != nil {
+		return err
+	}
+	say("Set %s", s.Name)
+	return response.Body.Close()
+}
+
+type showFileCommand struct{ fileArg }
+
+func (s *showFileCommand) Run(ctx context.Context, c *Client) error {
+	content, err := c.exchange(ctx, http.MethodGet, s.path(), nil)
+	if err == nil {
+		_, err = os.Stdout.Write(content)
+	}
+	return err
+}
+
+type deleteFileCommand struct{ fileArg }
+
+func (d *deleteFileCommand) Run(ctx context.Context, c *Client) error {
+	err := c.call(ctx, http.MethodDelete, d.path(), nil, nil)
+	if err == nil {
+		say("Deleted %s", d.Name)
+	}
+	return err
+}

@@ -1,0 +1,191 @@
+package redirect
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strconv"
+	"time"
+
+	"github.com/valyala/fasthttp"
+
+	"hop/internal/destination"
+	"hop/internal/fault"
+	"hop/internal/link"
+	"hop/internal/visitor"
+)
+
+// meterTimeout bounds the one wait for a write that a redirect may have.
+const meterTimeout = 5 * time.Second
+
+var (
+	usedUpPage        = message(fasthttp.StatusGone, "This link has been used up", "It could be opened only so many times. Ask whoever sent it for a new one.")
+	continuePage      = render(fasthttp.StatusOK, "continue.html", nil)
+	passwordPage      = render(fasthttp.StatusOK, "password.html", "")
+	wrongPasswordPage = render(fasthttp.StatusForbidden, "password.html", "That is not the password.")
+)
+
+// serveTerms answers for a link that is not plain, and is neither deleted nor blocked.
+func (h *Handler) serveTerms(v *visit, m *link.Match, t *link.StoredTerms) {
+	guarded := t.PasswordHash != "" || t.MaxClicks > 0
+	switch {
+	case v.now.Before(t.StartsAt):
+		notYet(v, t.StartsAt)
+		return
+	case guarded && !v.head && !v.IsGet() && !v.IsPost():
+		v.refuseMethod("GET, HEAD, POST")
+		return
+	case !guarded && !v.head && !v.IsGet():
+		v.refuseMethod("GET, HEAD")
+		return
+	case guarded && !h.admit(v, m, t):
+		return
+	}
+	v.asked = asked{h, v, m.ID, m.Campaign != nil}
+	if v.chosen = t.Rules.Match(&v.asked, v.now); v.chosen != "" {
+		v.location = m.AppendChoice(v.location[:0], v.chosen)
+	} else {
+		v.location = m.AppendURL(v.location[:0])
+		if len(t.Rules) > 0 {
+			v.chosen = ownDestination(m)
+		}
+	}
+	v.forwardQuery(t)
+	h.redirect(v, m)
+	if t.Personal() {
+		v.Response.Header.SetCanonical(cacheControlHeader, noStore)
+	}
+	if h.Edge != nil {
+		h.addressEdge(v, m)
+	}
+	if v.IsPost() {
+		// After a 307 or 308 the browser would post the password to the destination.
+		v.SetStatusCode(fasthttp.StatusSeeOther)
+		v.referrer = nil // it is hop's own page
+	}
+	h.count(v, m)
+}
+
+// ownDestination names, for reports, where visitors go whom no rule matches.
+func ownDestination(m *link.Match) string {
+	if m.Campaign == nil {
+		return m.Link.URL
+	}
+	return cmp.Or(m.Campaign.Shared.URL, "each row's own")
+}
+
+// admit reports whether the visitor has earned the redirect, and otherwise answers.
+func (h *Handler) admit(v *visit, m *link.Match, t *link.StoredTerms) bool {
+	ctx, cancel := context.WithTimeout(context.Background(), meterTimeout)
+	defer cancel()
+	if t.MaxClicks > 0 {
+		// Reading first spares the store a write for each tap on a spent link.
+		used, err := h.Meter.Used(ctx, m.ID)
+		if !h.withinLimit(v, m, used < t.MaxClicks, err) {
+			return false
+		}
+	}
+	switch {
+	case t.PasswordHash != "" && !h.unlock(v, m, t):
+		return false
+	case t.MaxClicks == 0:
+		return true
+	case !v.IsPost() && (v.head || v.prefetch || visitor.Describe(v.userAgent).Robot):
+		v.show(&continuePage)
+		return false
+	}
+	ctx, cancel = context.WithTimeout(context.Background(), meterTimeout)
+	defer cancel()
+	ok, err := h.Meter.Use(ctx, m.ID, t.MaxClicks)
+	return h.withinLimit(v, m, ok, err)
+}
+
+func (h *Handler) withinLimit(v *visit, m *link.Match, ok bool, err error) bool {
+	if err != nil {
+		h.unavailable(v, err)
+	} else if !ok {
+		v.ended(m, &usedUpPage)
+	}
+	return ok && err == nil
+}
+
+func (h *Handler) unlock(v *visit, m *link.Match, t *link.StoredTerms) bool {
+	var given []byte
+	if v.IsPost() {
+		given = fasthttp.NetHttpFormValueFunc(v.RequestCtx, "password")
+	}
+	if len(given) == 0 {
+		v.show(&passwordPage)
+		return false
+	}
+	err := h.Passwords.Try(context.Background(), strconv.FormatUint(m.ID, 10), t.PasswordHash, string(given), v.client)
+	switch {
+	case fault.Is(err, fault.Forbidden):
+		v.show(&wrongPasswordPage)
+	case fault.Is(err, fault.TooFast):
+		wait := fault.From(err).RetryAfter
+		v.retryAfter(wait)
+		v.show(new(render(fasthttp.StatusTooManyRequests, "password.html",
+			fmt.Sprintf("Too many wrong passwords. Try again in %d min.", int(wait.Minutes())+1))))
+	case err != nil:
+		h.unavailable(v, err)
+	}
+	return err == nil
+}
+
+// ended answers for a link whose time or clicks have run out. Its fallback is
+// never permanent, since either can be extended, and is not a click.
+func (v *visit) ended(m *link.Match, p *page) {
+	t := m.Terms()
+	if t == nil || t.FallbackURL == "" {
+		v.show(p)
+		return
+	}
+	v.location = m.AppendChoice(v.location[:0], t.FallbackURL)
+	v.forwardQuery(t)
+	if v.SetStatusCode(fasthttp.StatusFound); v.IsPost() {
+		v.SetStatusCode(fasthttp.StatusSeeOther)
+	}
+	v.Response.Header.SetCanonical(locationHeader, v.location)
+	v.Response.Header.SetCanonical(cacheControlHeader, noStore)
+}
+
+func (v *visit) forwardQuery(t *link.StoredTerms) {
+	if t.ForwardQuery {
+		n := len(v.location)
+		both := destination.ForwardQuery(v.location, v.location, v.URI().QueryString())
+		v.location = append(both[:0], both[n:]...)
+	}
+}
+
+// notYet says how long the wait is, which needs no time zone, and opens the link when it is over.
+func notYet(v *visit, start time.Time) {
+	wait := start.Sub(v.now)
+	v.retryAfter(wait)
+	if wait < time.Hour {
+		v.Response.Header.SetBytesV("Refresh", v.Response.Header.Peek(fasthttp.HeaderRetryAfter))
+	}
+	v.show(new(message(fasthttp.StatusForbidden, "This link is not open yet",
+		fmt.Sprintf("It opens in %s, on %s.", roughly(wait), start.UTC().Format("2 January 2006 at 15:04 UTC")))))
+}
+
+func roughly(wait time.Duration) string {
+	switch {
+	case wait < 90*time.Second:
+		return "a moment"
+	case wait < 90*time.Minute:
+		return fmt.Sprintf("%.0f minutes", wait.Minutes())
+	case wait < 48*time.Hour:
+		return fmt.Sprintf("about %.0f hours", wait.Hours())
+	}
+	return fmt.Sprintf("about %.0f days", wait.Hours()/24)
+}
+
+func (v *visit) retryAfter(wait time.Duration) {
+	v.Response.Header.Set(fasthttp.HeaderRetryAfter, strconv.Itoa(int(wait/time.Second)+1))
+}
+
+func (v *visit) refuseMethod(allowed string) {
+	v.Response.Header.Set(fasthttp.HeaderAllow, allowed)
+	v.show(&methodPage)
+}

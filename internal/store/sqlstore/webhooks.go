@@ -1,0 +1,93 @@
+package sqlstore
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"errors"
+
+	"hop/internal/change"
+	"hop/internal/webhook"
+)
+
+// LastChange implements webhook.ChangeLog.
+func (s *Store) LastChange(ctx context.Context) (int64, error) {
+	in, err := s.readInstallation(ctx, "")
+	return in.seq, err
+}
+
+// Webhooks implements webhook.Store.
+func (s *Store) Webhooks(ctx context.Context, account int64) ([]*webhook.Webhook, error) {
+	return All(ctx, s.Conn, func(rows *sql.Rows) (*webhook.Webhook, error) {
+		w := &webhook.Webhook{Progress: webhook.Progress{Positions: map[webhook.Topic][]byte{}}}
+		var topics, progress []byte
+		var created int64
+		if err := rows.Scan(&w.ID, &w.Account, &w.URL, &w.Secret, &topics, &w.Paused, &created, &progress); err != nil {
+			return nil, err
+		}
+		w.CreatedAt = Time(created)
+		return w, errors.Join(json.Unmarshal(topics, &w.Topics), json.Unmarshal(progress, &w.Progress))
+	}, `SELECT id, account_id, url, secret, topics, paused, created_at, progress FROM webhooks
+		WHERE url <> '' AND $1 IN (account_id, 0) ORDER BY id`, account)
+}
+
+// InsertWebhook implements webhook.Store.
+func (s *Store) InsertWebhook(ctx context.Context, w *webhook.Webhook, c change.Change) error {
+	topics, err := json.Marshal(w.Topics)
+	if err != nil {
+		return err
+	}
+	progress, err := json.Marshal(w.Progress)
+	if err != nil {
+		return err
+	}
+	return s.Write(ctx, func(ctx context.Context, tx *Tx) error {
+		var others int
+		_, err := tx.One(ctx, []any{&w.ID, &others},
+			"SELECT COALESCE(max(id), 0) + 1, count(*) FILTER (WHERE account_id = $1 AND url <> '') FROM webhooks", w.Account)
+		if err != nil {
+			return err
+		}
+		if others >= webhook.MaxPerAccount {
+			return webhook.ErrTooMany
+		}
+		tx.Log(c)
+		_, err = tx.Exec(ctx, `INSERT INTO webhooks (id, account_id, url, secret, topics, paused, created_at, progress)
+			VALUES ($1, $2, $3, $4, $5, FALSE, $6, $7)`, w.ID, w.Account, w.URL, w.Secret, string(topics), Millis(w.CreatedAt), string(progress))
+		return err
+	})
+}
+
+// UpdateWebhook implements webhook.Store.
+func (s *Store) UpdateWebhook(ctx context.Context, w *webhook.Webhook, c change.Change) error {
+	return s.execLogged(ctx, c, "UPDATE webhooks SET url = $1, paused = $2 WHERE id = $3 AND url <> ''", w.URL, w.Paused, w.ID)
+}
+
+// DeleteWebhook implements webhook.Store. An emptied row stays, so that a
+// delivery still under way cannot save its progress to a new owner of the id.
+func (s *Store) DeleteWebhook(ctx context.Context, id int64, c change.Change) error {
+	return s.execLogged(ctx, c, "UPDATE webhooks SET url = '', secret = '' WHERE id = $1", id)
+}
+
+// SaveWebhookProgress implements webhook.Store.
+func (s *Store) SaveWebhookProgress(ctx context.Context, id int64, p webhook.Progress) error {
+	progress, err := json.Marshal(p)
+	if err != nil {
+		return err
+	}
+	return s.WriteApart(ctx, func(ctx context.Context, tx *Tx) error {
+		_, err := tx.Exec(ctx, "UPDATE webhooks SET progress = $1 WHERE id = $2", string(progress), id)
+		return err
+	})
+}
+
+// execLogged writes one statement, and logs the change if it touched a row.
+func (s *Store) execLogged(ctx context.Context, c change.Change, query string, args ...any) error {
+	return s.Write(ctx, func(ctx context.Context, tx *Tx) error {
+		n, err := tx.Exec(ctx, query, args...)
+		if n > 0 {
+			tx.Log(c)
+		}
+		return err
+	})
+}

@@ -1,0 +1,96 @@
+package webhook
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strconv"
+
+	"hop/internal/campaign"
+	"hop/internal/change"
+	"hop/internal/link"
+)
+
+// changePage is how many changes are read at once, and how many events end a page.
+const changePage = 1000
+
+// ChangeLog is the store's record of changes.
+type ChangeLog interface {
+	LastChange(ctx context.Context) (seq int64, err error)
+	Changes(ctx context.Context, after int64, limit int) ([]change.Change, error)
+}
+
+// ChangeStream is the Stream of the topic Links.
+type ChangeStream struct {
+	Log   ChangeLog
+	Links *link.Service
+}
+
+// Any other action on a link is a link.updated.
+var eventTypes = map[change.Action]string{
+	link.Created: "link.created", link.Blocked: "link.blocked", link.Unblocked: "link.unblocked",
+	link.Deleted: "link.deleted", link.Purged: "link.deleted",
+	campaign.Created: "campaign.created", campaign.Appended: "campaign.updated", campaign.Edited: "campaign.updated",
+	campaign.Blocked: "campaign.blocked", campaign.Unblocked: "campaign.unblocked",
+}
+
+type linkData struct {
+	link.View
+	Campaign string `json:"campaign,omitempty"`
+	Ref      string `json:"ref,omitempty"`
+}
+
+// End implements Stream.
+func (s ChangeStream) End(ctx context.Context) ([]byte, error) {
+	seq, err := s.Log.LastChange(ctx)
+	return strconv.AppendInt(nil, seq, 10), err
+}
+
+// Next implements Stream.
+func (s ChangeStream) Next(ctx context.Context, account int64, position []byte) (events []Event, next []byte, err error) {
+	seq, err := strconv.ParseInt(string(position), 10, 64)
+	if err != nil {
+		return nil, nil, err
+	}
+	changes, err := s.Log.Changes(ctx, seq, changePage)
+	for i := 0; err == nil && i < len(changes) && len(events) < changePage; i++ {
+		c := &changes[i]
+		switch seq = c.Seq; {
+		case c.Account != account:
+		case c.Action.Noun() == "link":
+			events, err = s.appendLinks(ctx, events, c)
+		case eventTypes[c.Action] != "":
+			events = append(events, Event{
+				ID: fmt.Sprint("change_", c.Seq), Type: eventTypes[c.Action], Timestamp: c.At,
+				Data: map[string]string{"campaign": c.Subject},
+			})
+		}
+	}
+	return events, strconv.AppendInt(nil, seq, 10), err
+}
+
+// appendLinks gives each link of a change as it is now: the log does not keep what it was.
+func (s ChangeStream) appendLinks(ctx context.Context, events []Event, c *change.Change) ([]Event, error) {
+	n := 0
+	for key := range c.Keys() {
+		if n++; key.Kind != change.ByID {
+			continue
+		}
+		m, err := s.Links.Resolver().ByID(ctx, key.ID)
+		if err != nil {
+			return nil, err
+		}
+		if m.Link == nil || m.Link.Account != c.Account {
+			continue
+		}
+		m.Path = m.Prefix() + m.Link.Code
+		data := linkData{View: s.Links.View(m.Effective()), Ref: m.Ref()}
+		if m.Campaign != nil {
+			data.Campaign = m.Campaign.Name
+		}
+		events = append(events, Event{
+			ID: fmt.Sprint("change_", c.Seq, "_", n), Type: cmp.Or(eventTypes[c.Action], "link.updated"), Timestamp: c.At, Data: data,
+		})
+	}
+	return events, nil
+}

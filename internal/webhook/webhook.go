@@ -1,0 +1,76 @@
+// Package webhook tells an account's own systems of link changes and people's
+// clicks. It keeps no queue: each webhook is a position in the durable logs,
+// which moves only when the receiver has answered.
+package webhook
+
+import (
+	"context"
+	"time"
+
+	"hop/internal/change"
+)
+
+// Topic is a kind of event that a webhook can ask for.
+type Topic string
+
+// The topics.
+const (
+	Links  Topic = "links"
+	Clicks Topic = "clicks"
+)
+
+// Webhook is a receiver and how far it has got.
+type Webhook struct {
+	ID        int64
+	Account   int64
+	URL       string
+	Secret    string
+	Topics    []Topic
+	Paused    bool
+	CreatedAt time.Time
+	Progress
+}
+
+// Progress is what delivery records. Stores keep it as one JSON document.
+type Progress struct {
+	Positions    map[Topic][]byte `json:"positions"`
+	DeliveredAt  time.Time        `json:"deliveredAt,omitzero"`
+	FailingSince time.Time        `json:"failingSince,omitzero"`
+	LastError    string           `json:"lastError,omitempty"`
+}
+
+// The actions that are logged for webhooks.
+const (
+	Created change.Action = "webhook.create"
+	Edited  change.Action = "webhook.edit"
+	Deleted change.Action = "webhook.delete"
+)
+
+// Store keeps webhooks.
+type Store interface {
+	// Webhooks returns those of an account, or with 0 of all, oldest first.
+	Webhooks(ctx context.Context, account int64) ([]*Webhook, error)
+	// InsertWebhook sets w.ID. It fails with ErrTooMany if the account has MaxPerAccount.
+	InsertWebhook(ctx context.Context, w *Webhook, c change.Change) error
+	// UpdateWebhook saves w's URL and Paused.
+	UpdateWebhook(ctx context.Context, w *Webhook, c change.Change) error
+	DeleteWebhook(ctx context.Context, id int64, c change.Change) error
+	SaveWebhookProgress(ctx context.Context, id int64, p Progress) error
+}
+
+// Event is one thing that happened.
+type Event struct {
+	ID        string    `json:"id"` // the same however often it is sent
+	Type      string    `json:"type"`
+	Timestamp time.Time `json:"timestamp"`
+	Data      any       `json:"data"`
+}
+
+// Stream is the events of one topic, read from a durable log.
+type Stream interface {
+	// End returns the position after everything logged so far.
+	End(ctx context.Context) ([]byte, error)
+	// Next returns some of the account's events from a position on, and the
+	// position after them, which is unchanged only at the end of the log.
+	Next(ctx context.Context, account int64, position []byte) (events []Event, next []byte, err error)
+}
