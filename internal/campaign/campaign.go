@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"hop/internal/change"
+	"hop/internal/code"
 	"hop/internal/link"
 )
 
@@ -21,6 +22,9 @@ const (
 	Warmed    change.Action = "campaign.warm"
 	Purged    change.Action = "campaign.purge"
 )
+
+// WarmTime is how long a campaign is kept in the caches after it is made or warmed.
+const WarmTime = 48 * time.Hour
 
 // Campaign is a campaign as it is stored. Shared.Deleted means that it was purged.
 type Campaign struct {
@@ -75,6 +79,9 @@ type Mutation func(*Campaign) (action change.Action, detail string, err error)
 
 // Store keeps campaigns.
 type Store interface {
+	// Codec turns ids into codes.
+	Codec() *code.Codec
+
 	// Campaign returns an account's campaign, or nil if it has none of that name.
 	Campaign(ctx context.Context, account int64, name string) (*Campaign, error)
 	// Campaigns returns up to limit campaigns with ids below before, newest

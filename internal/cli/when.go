@@ -13,8 +13,9 @@ import (
 // when is a moment as people type it: a span from now, a date, a time, or "never".
 type when struct {
 	given bool
-	days  int       // a whole number of days from now, which the server counts itself
-	at    time.Time // zero for never
+	days  int           // a whole number of days from now, which the server counts itself
+	span  time.Duration // or any other time from now
+	at    time.Time     // zero for never
 	// wholeDay says that at is the start of a date that was given without a time.
 	wholeDay bool
 }
@@ -35,7 +36,7 @@ func (w *when) UnmarshalText(text []byte) error {
 		return nil
 	}
 	if d, err := time.ParseDuration(typed); err == nil {
-		w.at = time.Now().Add(d)
+		w.span, w.at = d, time.Now().Add(d)
 		return nil
 	}
 	stamp := strings.Replace(strings.ToUpper(typed), " ", "T", 1)

@@ -21,6 +21,14 @@ type Size struct {
 	Forced rune // the first such character
 }
 
+// Encoding names the alphabet in which the text is sent.
+func (s Size) Encoding() string {
+	if s.UCS2 {
+		return "UCS-2"
+	}
+	return "GSM-7"
+}
+
 // septets is what each character takes in GSM-7, or 0 if it is not there.
 var septets = func() (t ['€' + 1]uint8) {
 	for r := range charset.DefaultExtEncoder() {

@@ -1,6 +1,8 @@
 package table
 
 import (
+	"bufio"
+	"cmp"
 	"errors"
 	"io"
 	"os"
@@ -33,8 +35,9 @@ func Spool(r io.Reader) (*Scratch, error) {
 	if err != nil {
 		return nil, err
 	}
-	if _, err = io.CopyBuffer(s, io.LimitReader(r, MaxBytes+1), make([]byte, chunkSize)); err == nil {
-		err = CheckSize(s.size)
+	w := bufio.NewWriterSize(s, chunkSize)
+	if _, err = w.ReadFrom(io.LimitReader(r, MaxBytes+1)); err == nil {
+		err = cmp.Or(w.Flush(), CheckSize(s.size))
 	}
 	if err != nil {
 		return nil, errors.Join(err, s.Close())

@@ -1,0 +1,98 @@
+package api
+
+import (
+	"context"
+	"net/http"
+
+	"hop/internal/account"
+	"hop/internal/campaign"
+	"hop/internal/table"
+)
+
+// CampaignParams, embedded in an input, names a campaign.
+type CampaignParams struct {
+	Name    string `path:"name"`
+	Account string `query:"account" doc:"For the operator: the account whose campaign it is."`
+}
+
+func (p CampaignParams) ref() campaign.Ref { return campaign.Ref{Account: p.Account, Name: p.Name} }
+
+// CampaignPage is part of a listing.
+type CampaignPage struct {
+	Campaigns []campaign.View `json:"campaigns"`
+	Next      string          `json:"next" doc:"The cursor of the next page, or empty after the last."`
+}
+
+// Campaigns adds the routes that make and manage campaigns.
+func (a *API) Campaigns(campaigns *campaign.Service) {
+	view := func(c *campaign.Campaign, err error) (campaign.View, error) {
+		if err != nil {
+			return campaign.View{}, err
+		}
+		return campaigns.View(c), nil
+	}
+	a.campaignUploads(campaigns)
+
+	type listInput struct {
+		Limit  int    `query:"limit" doc:"50 unless given, and 1000 at most."`
+		Cursor string `query:"cursor"`
+	}
+	route(a, op{route: "GET /campaigns", id: "listCampaigns", summary: "List campaigns, newest first"},
+		func(ctx context.Context, c account.Caller, in *listInput) (CampaignPage, error) {
+			page, next, err := campaigns.List(ctx, c, in.Limit, in.Cursor)
+			if err != nil {
+				return CampaignPage{}, err
+			}
+			out := CampaignPage{Campaigns: make([]campaign.View, len(page)), Next: next}
+			for i, c := range page {
+				out.Campaigns[i] = campaigns.View(c)
+			}
+			return out, nil
+		})
+
+	route(a, op{route: "GET /campaigns/{name}", id: "getCampaign", summary: "Show a campaign"},
+		func(ctx context.Context, c account.Caller, in *CampaignParams) (campaign.View, error) {
+			return view(campaigns.Find(ctx, c, in.ref()))
+		})
+
+	type editInput struct {
+		CampaignParams
+		withPatch[campaign.Editable]
+	}
+	route(a, op{route: "PATCH /campaigns/{name}", id: "editCampaign", summary: "Block, unblock or extend a campaign; a null expiry means never"},
+		func(ctx context.Context, c account.Caller, in *editInput) (campaign.View, error) {
+			return view(campaigns.Edit(ctx, c, in.ref(), in.body))
+		})
+
+	route(a, op{route: "POST /campaigns/{name}/warm", id: "warmCampaign", summary: "Load a campaign into the caches for 48 hours"},
+		func(ctx context.Context, c account.Caller, in *CampaignParams) (campaign.View, error) {
+			return view(campaigns.Warm(ctx, c, in.ref()))
+		})
+
+	type linksInput struct {
+		CampaignParams
+		Format table.Format `query:"format" enum:"csv,xlsx" default:"csv"`
+	}
+	routeStream(a, op{route: "GET /campaigns/{name}/links", id: "listCampaignLinks", summary: "Download a campaign's links"}, media{gives: "text/csv"},
+		func(e *exchange, in *linksInput) error {
+			download, err := campaigns.LinkTable(e.request.Context(), e.caller, in.ref())
+			if err != nil {
+				return err
+			}
+			return sendTable(e, http.StatusOK, in.Name+"-links", in.Format, download)
+		})
+
+	type tapsInput struct {
+		CampaignParams
+		Format   table.Format `query:"format" enum:"csv,xlsx" default:"csv"`
+		Suspects bool         `query:"suspects" doc:"Also list the links that only a scanner hit."`
+	}
+	routeStream(a, op{route: "GET /campaigns/{name}/taps", id: "listCampaignTaps", summary: "Download who tapped"}, media{gives: "text/csv"},
+		func(e *exchange, in *tapsInput) error {
+			download, err := campaigns.TapTable(e.request.Context(), e.caller, in.ref(), in.Suspects)
+			if err != nil {
+				return err
+			}
+			return sendTable(e, http.StatusOK, in.Name+"-taps", in.Format, download)
+		})
+}

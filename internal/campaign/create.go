@@ -1,0 +1,180 @@
+package campaign
+
+import (
+	"context"
+	"reflect"
+	"slices"
+
+	"hop/internal/account"
+	"hop/internal/fault"
+	"hop/internal/link"
+	"hop/internal/table"
+)
+
+// Result is a file whose links are saved. It needs the file until it is written.
+type Result struct {
+	Summary
+	service *Service
+	plan    *plan
+	part    *Part
+	file    *File
+}
+
+// Create gives every row of the file a link, or none. Repeating it with the
+// same file and settings gives the same links.
+func (s *Service) Create(ctx context.Context, caller account.Caller, settings Settings, file *File) (*Result, error) {
+	p, part, err := s.prepare(ctx, caller, settings, file)
+	if err != nil {
+		return nil, err
+	}
+	runs, err := newPacker(p)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = runs.file.Close() }()
+	sum, err := s.survey(ctx, p, file, runs.add)
+	if err == nil {
+		err = sum.Refusal(p.SkipInvalid)
+	}
+	if err != nil {
+		return nil, err
+	}
+	c := p.campaign
+	if sum.Repeated = part.Ranges != nil; !sum.Repeated {
+		if err := p.admit.finish(ctx, c, sum.Links); err != nil {
+			return nil, err
+		}
+		draft := part
+		draft.Skipped, c.WarmUntil = runs.skipped, link.Now().Add(WarmTime)
+		if c, part, err = s.Store.AddPart(ctx, c, draft, sum.Links, runs.runs(), caller.Name); err != nil {
+			return nil, err
+		}
+		sum.Repeated = part != draft
+	}
+	// The rows that were left out the first time are left out again, whatever they look like now.
+	sum.Links = 0
+	for _, r := range part.Ranges {
+		sum.Links += int64(r.Count)
+	}
+	sum.Invalid = sum.Rows - sum.Links
+	sum.describe(c)
+	return &Result{Summary: *sum, service: s, plan: p, part: part, file: file}, nil
+}
+
+func (s *Summary) describe(c *Campaign) {
+	s.Total, s.ExpiresAt = c.Links, c.Shared.ExpiresAt
+	if c.Shared.Blocks != 0 {
+		s.note("the campaign is blocked, so its links do not work")
+	}
+	if expired(&c.Shared) {
+		s.note("the campaign has expired, so its links do not work")
+	}
+}
+
+// survey makes the first pass over the file.
+func (s *Service) survey(ctx context.Context, p *plan, file *File, visit func(*table.Row, string) error) (*Summary, error) {
+	r, err := p.open(file.reader())
+	if err != nil {
+		return nil, err
+	}
+	defer r.Close()
+	if err := p.bind(r); err != nil {
+		return nil, err
+	}
+	return p.survey(ctx, r, visit)
+}
+
+// prepare checks all that needs no row of the file. The part has ranges if
+// this very request was made before.
+func (s *Service) prepare(ctx context.Context, caller account.Caller, settings Settings, file *File) (*plan, *Part, error) {
+	if err := caller.Need(account.Writer); err != nil {
+		return nil, nil, err
+	}
+	if err := settings.tidy(); err != nil {
+		return nil, nil, err
+	}
+	fingerprint, err := settings.fingerprint(file.digest)
+	if err != nil {
+		return nil, nil, err
+	}
+	c, err := s.Store.Campaign(ctx, caller.Account, settings.Name)
+	if err != nil {
+		return nil, nil, err
+	}
+	part := &Part{Fingerprint: fingerprint}
+	if c == nil {
+		c, err = s.draft(caller, &settings)
+	} else {
+		part, err = s.join(ctx, caller, c, &settings, part)
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	p, err := s.newPlan(settings, c)
+	return p, part, err
+}
+
+// draft returns a new campaign, without what depends on the file's columns.
+func (s *Service) draft(caller account.Caller, settings *Settings) (*Campaign, error) {
+	domain, err := s.Links.Directory.DomainFor(caller, settings.Domain)
+	if err != nil {
+		return nil, err
+	}
+	c := new(Campaign)
+	c.Name = settings.Name
+	l := &c.Shared
+	l.Account, l.Domain, l.CreatedAt, l.Options = caller.Account, domain.ID, link.Now(), settings.Options
+	if l.EdgeTTL != 0 {
+		return nil, invalid("edgeTtl", "personal links are tapped once or twice each, so a CDN has nothing to keep")
+	}
+	if settings.Prefix != "" {
+		l.Code = settings.Prefix + "/"
+	}
+	if l.ExpiresAt, err = settings.expiry(l.CreatedAt); err != nil {
+		return nil, err
+	}
+	return c, l.Tidy()
+}
+
+// join decides what a request under a used name means: a repeat, whose part it
+// returns, or an addition.
+func (s *Service) join(ctx context.Context, caller account.Caller, c *Campaign, settings *Settings, fresh *Part) (*Part, error) {
+	conflict := func(field, format string, args ...any) (*Part, error) {
+		return nil, fault.In(field, fault.Conflict.Errorf(format, args...))
+	}
+	if c.Shared.Deleted {
+		return nil, errPurged(c)
+	}
+	parts, err := s.Store.Parts(ctx, c.ID())
+	if err != nil {
+		return nil, err
+	}
+	if i := slices.IndexFunc(parts, func(p *Part) bool { return p.Fingerprint == fresh.Fingerprint }); i >= 0 {
+		return parts[i], nil
+	}
+	if !settings.Append {
+		return conflict("name", "the campaign %q exists, made from a different file or with different options: choose another name, or add to it with --append", c.Name)
+	}
+	if expired(&c.Shared) {
+		return conflict("name", "the campaign %q has expired: extend it before adding to it", c.Name)
+	}
+	asked, err := s.draft(caller, settings)
+	if err != nil {
+		return nil, err
+	}
+	// What was not given is the campaign's; what was given must agree with it.
+	const shared = "all links of %q have the same %s: leave it out, or start another campaign"
+	have, want := &c.Shared, &asked.Shared
+	fromStart, _ := settings.expiry(have.CreatedAt) // The draft has checked it.
+	switch {
+	case settings.Domain != "" && want.Domain != have.Domain:
+		return conflict("domain", shared, c.Name, "short domain")
+	case settings.Prefix != "" && want.Code != have.Code:
+		return conflict("prefix", shared, c.Name, "prefix")
+	case settings.Expires != "" && !fromStart.Equal(have.ExpiresAt):
+		return conflict("expires", shared, c.Name, "expiry")
+	case !reflect.ValueOf(want.Options).IsZero() && !reflect.DeepEqual(want.Options, have.Options):
+		return conflict("", shared, c.Name, "set of link options")
+	}
+	return fresh, nil
+}

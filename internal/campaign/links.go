@@ -1,0 +1,179 @@
+package campaign
+
+import (
+	"context"
+	"io"
+	"slices"
+	"strconv"
+	"time"
+
+	"hop/internal/account"
+	"hop/internal/code"
+	"hop/internal/link"
+	"hop/internal/table"
+)
+
+// Download writes a table whose reader's rights have been checked. If it fails,
+// what it has written is not whole.
+type Download func(w io.Writer, format table.Format) error
+
+// Walk gives visit the runs of a campaign's published links, a page of
+// consecutive ones at a time, with the number of the page's first.
+func Walk(ctx context.Context, store Store, campaign int64, visit func(first uint64, runs []*link.Run) error) error {
+	ranges, err := rangesOf(ctx, store, campaign)
+	if err != nil {
+		return err
+	}
+	for _, r := range ranges {
+		for n, end := r.Runs(); n < end; {
+			runs, err := store.Runs(ctx, n, end)
+			if err == nil {
+				err = visit(n, runs)
+			}
+			if err != nil {
+				return err
+			}
+			n += uint64(len(runs))
+		}
+	}
+	return nil
+}
+
+func rangesOf(ctx context.Context, store Store, campaign int64) (ranges []Range, err error) {
+	parts, err := store.Parts(ctx, campaign)
+	for _, p := range parts {
+		ranges = append(ranges, p.Ranges...)
+	}
+	return ranges, err
+}
+
+// LinkTable lists a campaign's links in the order in which they were made.
+func (s *Service) LinkTable(ctx context.Context, caller account.Caller, ref Ref) (Download, error) {
+	c, err := s.Find(ctx, caller, ref)
+	if err != nil {
+		return nil, err
+	} else if c.Shared.Deleted {
+		return nil, errPurged(c)
+	}
+	return func(w io.Writer, format table.Format) error {
+		out := table.NewWriter(w, format)
+		_ = out.Write("ref", shortURLColumn, urlColumn, "status") // Its errors come again.
+		if err := Walk(ctx, s.Store, c.ID(), s.linkWriter(ctx, c, out)); err != nil {
+			return err
+		}
+		return out.Close()
+	}, nil
+}
+
+func (s *Service) linkWriter(ctx context.Context, c *Campaign, out table.Writer) func(uint64, []*link.Run) error {
+	base, shared := s.Links.ShortURL(&c.Shared), status(&c.Shared)
+	var codes, short, url []byte
+	return func(first uint64, runs []*link.Run) error {
+		for n, run := range runs {
+			id := (first + uint64(n)) * link.RunSize
+			codes = s.Store.Codec().AppendRange(codes[:0], id, link.RunSize)
+			row, rest, ok := run.Rows.Cut()
+			for i := 0; ok; i++ {
+				short = append(append(short[:0], base...), codes[i*code.Length:][:code.Length]...)
+				url = c.AppendURL(url[:0], run, row)
+				state := shared
+				if run.Edited&(1<<i) != 0 {
+					m, err := s.Links.Resolver().ByID(ctx, id+uint64(i))
+					if m.Link == nil {
+						return err
+					}
+					own := m.Effective()
+					url, state = append(url[:0], own.URL...), status(own)
+				}
+				if err := out.Write(asString(c.Ref(row)), asString(short), asString(url), state); err != nil {
+					return err
+				}
+				row, rest, ok = rest.Cut()
+			}
+		}
+		return nil
+	}
+}
+
+// Tap is what people did with one link.
+type Tap struct {
+	Link        uint64
+	Clicks      int64
+	First, Last time.Time
+	Suspect     int64 // hits by scanners that swept through the campaign
+}
+
+// TapSource yields a campaign's tapped links in the order of their ids, and
+// with suspects also those that only a scanner hit.
+type TapSource func(ctx context.Context, campaign int64, suspects bool, yield func(Tap) error) error
+
+// TapTable lists the links of a campaign that a person tapped.
+func (s *Service) TapTable(ctx context.Context, caller account.Caller, ref Ref, suspects bool) (Download, error) {
+	c, err := s.Find(ctx, caller, ref)
+	if err != nil {
+		return nil, err
+	}
+	ranges, err := rangesOf(ctx, s.Store, c.ID())
+	if err != nil {
+		return nil, err
+	}
+	return func(w io.Writer, format table.Format) error {
+		out, rows := table.NewWriter(w, format), rowFinder{store: s.Store, ranges: ranges}
+		cells := []string{"ref", shortURLColumn, "clicks", "first_click", "last_click", "suspect_hits"}
+		width := len(cells)
+		if !suspects {
+			width--
+		}
+		_ = out.Write(cells[:width]...) // Its errors come again.
+		base := s.Links.ShortURL(&c.Shared)
+		var short, first, last []byte
+		err := s.Taps(ctx, c.ID(), suspects, func(t Tap) error {
+			row, ok, err := rows.find(ctx, t.Link)
+			if !ok {
+				return err
+			}
+			short = s.Store.Codec().Append(append(short[:0], base...), t.Link)
+			first, last = appendTime(first[:0], t.First), appendTime(last[:0], t.Last)
+			cells = append(cells[:0], asString(c.Ref(row)), asString(short), strconv.FormatInt(t.Clicks, 10),
+				asString(first), asString(last), strconv.FormatInt(t.Suspect, 10))
+			return out.Write(cells[:width]...)
+		})
+		if err != nil {
+			return err
+		}
+		return out.Close()
+	}, nil
+}
+
+func appendTime(dst []byte, t time.Time) []byte {
+	if t.IsZero() {
+		return dst
+	}
+	return t.UTC().AppendFormat(dst, time.RFC3339)
+}
+
+// rowFinder finds the rows of rising ids, reading a page of runs at a time.
+type rowFinder struct {
+	store  Store
+	ranges []Range
+	first  uint64
+	runs   []*link.Run
+}
+
+// find reports false for an id that is not among the ranges.
+func (f *rowFinder) find(ctx context.Context, id uint64) (row link.Packed, ok bool, err error) {
+	n := id / link.RunSize
+	if n < f.first || n >= f.first+uint64(len(f.runs)) {
+		i := slices.IndexFunc(f.ranges, func(r Range) bool { return id >= r.First && id < r.First+r.Count })
+		if i < 0 {
+			return nil, false, nil
+		}
+		_, end := f.ranges[i].Runs()
+		if f.runs, err = f.store.Runs(ctx, n, end); err != nil {
+			return nil, false, err
+		}
+		f.first = n
+	}
+	row, ok = f.runs[n-f.first].Rows.At(int(id % link.RunSize))
+	return row, ok, nil
+}

@@ -1,0 +1,84 @@
+package campaign
+
+import (
+	"regexp"
+	"strings"
+
+	"hop/internal/table"
+)
+
+// maxMessage bounds a message template, in bytes. Few gateways join more than ten parts.
+const maxMessage = 8 << 10
+
+// shortURLColumn is the column that a campaign adds, and its name in a message.
+const shortURLColumn = "short_url"
+
+var messageToken = regexp.MustCompile(`\{\{|\}\}|\{[^{}]*\}|[{}]|[^{}]+`)
+
+// message is the template of a text message.
+type message struct {
+	slots []messageSlot
+	tail  string
+}
+
+type messageSlot struct {
+	before string
+	name   string // of a column; empty for the short link
+	column int
+}
+
+// parseMessage reads a template in which a literal brace is written twice.
+func parseMessage(text string) (*message, error) {
+	if len(text) > maxMessage {
+		return nil, invalid("message", "the message is longer than %d KB, the limit", maxMessage>>10)
+	}
+	m := new(message)
+	for _, token := range messageToken.FindAllString(text, -1) {
+		name := strings.TrimSpace(strings.Trim(token, "{}"))
+		switch {
+		case token == "{{" || token == "}}":
+			m.tail += token[:1]
+		case token[0] != '{' && token[0] != '}':
+			m.tail += token
+		case name == "":
+			return nil, invalid("message", "the message has a brace that is not part of a {column}; write a literal one twice")
+		case table.Key(name) == table.Key(shortURLColumn):
+			m.slots, m.tail = append(m.slots, messageSlot{before: m.tail}), ""
+		default:
+			m.slots, m.tail = append(m.slots, messageSlot{before: m.tail, name: name}), ""
+		}
+	}
+	// With x for each value, only the template's own text can make a formula.
+	if table.Formula(m.sample()) {
+		return nil, invalid("message", "the message starts with %q, which a spreadsheet would run as a formula: start it with a word", text[:1])
+	}
+	return m, nil
+}
+
+func (m *message) sample() (text string) {
+	for _, slot := range m.slots {
+		text += slot.before + "x"
+	}
+	return text + m.tail
+}
+
+func (m *message) hasLink() bool {
+	for _, slot := range m.slots {
+		if slot.name == "" {
+			return true
+		}
+	}
+	return false
+}
+
+// append appends the text for a row.
+func (m *message) append(dst []byte, cells []string, shortURL string) []byte {
+	for _, slot := range m.slots {
+		value := shortURL
+		if slot.name != "" {
+			value = strings.TrimSpace(cells[slot.column])
+		}
+		dst = append(append(dst, slot.before...), value...)
+	}
+	return append(dst, m.tail...)
+}

@@ -1,0 +1,104 @@
+package campaign
+
+import (
+	"context"
+	"io"
+	"strings"
+
+	"hop/internal/account"
+	"hop/internal/sms"
+	"hop/internal/table"
+)
+
+// previewRows is how many rows of a file are shown before it is sent.
+const previewRows = 5
+
+// Sample is the top of a file.
+type Sample struct {
+	Columns []string   `json:"columns"`
+	Rows    [][]string `json:"rows"`
+}
+
+// Peek returns a file's columns and first rows, from which to build settings.
+// It reads no more of a text file than it needs.
+func (s *Service) Peek(caller account.Caller, file io.Reader) (*Sample, error) {
+	if err := caller.Need(account.Writer); err != nil {
+		return nil, err
+	}
+	r, err := table.NewReader(file, table.Options{})
+	if err != nil {
+		return nil, fileError(err)
+	}
+	defer r.Close()
+	sample := &Sample{Columns: r.Columns}
+	for len(sample.Rows) < previewRows && r.Next() {
+		sample.Rows = append(sample.Rows, cloneCells(r.Row().Cells))
+	}
+	return sample, fileError(r.Err())
+}
+
+// Preview is what Create would do.
+type Preview struct {
+	Summary
+	Columns []string     `json:"columns" doc:"The file's own."`
+	First   []PreviewRow `json:"first" doc:"The first rows."`
+}
+
+// PreviewRow is one row as it would go out, with x in place of its code.
+type PreviewRow struct {
+	Line     int      `json:"line"`
+	Cells    []string `json:"cells"`
+	URL      string   `json:"url,omitempty"`
+	ShortURL string   `json:"shortUrl,omitempty"`
+	Message  string   `json:"message,omitempty"`
+	Length   int      `json:"length,omitempty" doc:"In GSM-7 characters, or UCS-2 ones."`
+	Segments int      `json:"segments,omitempty"`
+	Encoding string   `json:"encoding,omitempty" enum:"GSM-7,UCS-2"`
+	Error    string   `json:"error,omitempty"`
+}
+
+// Preview checks a whole file as Create does, and saves nothing. Bad rows are
+// part of its answer, not a failure: see Summary.Refusal.
+func (s *Service) Preview(ctx context.Context, caller account.Caller, settings Settings, file *File) (*Preview, error) {
+	p, part, err := s.prepare(ctx, caller, settings, file)
+	if err != nil {
+		return nil, err
+	}
+	var first []PreviewRow
+	sum, err := s.survey(ctx, p, file, func(row *table.Row, problem string) error {
+		if len(first) < previewRows {
+			first = append(first, p.preview(row, problem))
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	sum.describe(p.campaign)
+	if sum.Repeated = part.Ranges != nil; !sum.Repeated {
+		sum.Total += sum.Links
+	}
+	return &Preview{Summary: *sum, Columns: p.columns, First: first}, nil
+}
+
+func (p *plan) preview(row *table.Row, problem string) PreviewRow {
+	shown := PreviewRow{Line: row.Line, Cells: cloneCells(row.Cells), Error: problem}
+	if problem != "" {
+		return shown
+	}
+	shown.URL, shown.ShortURL = strings.Clone(p.destination()), p.sample
+	if p.message != nil {
+		shown.Message = string(p.row.text)
+		size := sms.Measure(shown.Message)
+		shown.Length, shown.Segments, shown.Encoding = size.Length, size.Parts, size.Encoding()
+	}
+	return shown
+}
+
+func cloneCells(cells []string) []string {
+	clones := make([]string, len(cells))
+	for i, cell := range cells {
+		clones[i] = strings.Clone(cell)
+	}
+	return clones
+}

@@ -1,0 +1,128 @@
+package campaign
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+	"unsafe"
+
+	"hop/internal/fault"
+	"hop/internal/link"
+	"hop/internal/table"
+)
+
+// maxRef bounds a reference, in bytes.
+const maxRef = 255
+
+// What a spreadsheet leaves in place of a value: an error, or a long number
+// cut down to an exponent.
+var (
+	sheetError = regexp.MustCompile(`^#(N/A|REF!|VALUE!|NAME\?|DIV/0!|NUM!|NULL!|SPILL!|####+)$`)
+	exponent   = regexp.MustCompile(`^\d([.,]\d+)?E\+[1-9]\d$`)
+)
+
+// rowState is what checking a row leaves for the steps after it. Its buffers
+// are reused, so that a row costs no allocation.
+type rowState struct {
+	values [][]byte
+	ref    []byte
+	url    string // if the row brings its own
+	text   []byte // the message, with a sample link
+	blank  int    // a used column that is empty, or -1
+	packed link.Packed
+	buf    []byte
+}
+
+func (r *rowState) value(i int) []byte { return r.values[i] }
+
+// asString lends out a buffer as text, which must not be kept past the buffer's next use.
+func asString(b []byte) string {
+	return unsafe.String(unsafe.SliceData(b), len(b)) //nolint:gosec // A copy for each row would be a tenth of the work.
+}
+
+// check returns what is wrong with a row, or "" and leaves its values in p.row.
+func (p *plan) check(row *table.Row) (problem string) {
+	if row.Problem != "" {
+		return row.Problem
+	}
+	r := &p.row
+	r.blank = -1
+	for _, column := range p.used {
+		switch cell := strings.TrimSpace(row.Cells[column]); {
+		case cell == "":
+			r.blank = column
+		case cell[0] == '#' && sheetError.MatchString(cell):
+			return fmt.Sprintf("%s is the spreadsheet error %s", p.columns[column], cell)
+		case len(cell) > 4 && cell[len(cell)-3] == '+' && exponent.MatchString(cell):
+			return fmt.Sprintf("%s is %s, a number that a spreadsheet has shortened: format the column as text and export it again", p.columns[column], cell)
+		}
+	}
+	if problem := p.checkDestination(row.Cells); problem != "" {
+		return problem
+	}
+	if p.ref >= 0 {
+		if r.ref = append(r.ref[:0], strings.TrimSpace(row.Cells[p.ref])...); len(r.ref) == 0 {
+			return p.columns[p.ref] + " is empty"
+		} else if len(r.ref) > maxRef {
+			return fmt.Sprintf("%s is longer than %d bytes, the limit for a reference", p.columns[p.ref], maxRef)
+		}
+	}
+	if p.message != nil {
+		if r.text = p.message.append(r.text[:0], row.Cells, p.sample); table.Formula(asString(r.text)) {
+			return fmt.Sprintf("the message would start with %.12q, which a spreadsheet would run as a formula", r.text)
+		}
+	}
+	return ""
+}
+
+func (p *plan) checkDestination(cells []string) (problem string) {
+	r := &p.row
+	var err error
+	if p.template == nil {
+		r.url, err = p.admit.url(cells[p.values[0]])
+	} else {
+		if r.values == nil {
+			r.values = make([][]byte, len(p.values))
+		}
+		size := 0
+		for i, column := range p.values {
+			r.values[i] = append(r.values[i][:0], strings.TrimSpace(cells[column])...)
+			size += len(r.values[i])
+		}
+		if size == 0 && len(p.values) > 0 {
+			return p.columns[p.values[0]] + " is empty"
+		}
+		err = p.admit.expansion(p.template, r.value)
+	}
+	if err != nil {
+		return fault.From(err).Message
+	}
+	return ""
+}
+
+// destination returns that of the row just checked, to be used before the next.
+func (p *plan) destination() string {
+	if p.template == nil {
+		return p.row.url
+	}
+	p.row.buf = p.template.Append(p.row.buf[:0], p.row.value)
+	return asString(p.row.buf)
+}
+
+// pack returns what is kept of the row just checked: the values that its
+// destination needs, and its reference. firstURL is that of its run's first row.
+func (p *plan) pack(firstURL string) link.Packed {
+	r := &p.row
+	r.packed = r.packed[:0]
+	if p.ownURLs {
+		r.packed = r.packed.AppendOwnURL(p.destination(), firstURL)
+	} else {
+		for _, value := range r.values {
+			r.packed = r.packed.Append(value)
+		}
+	}
+	if p.ref >= 0 && (p.ownURLs || p.campaign.RefAt == len(p.values)) {
+		r.packed = r.packed.Append(r.ref)
+	}
+	return r.packed
+}

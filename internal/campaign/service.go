@@ -1,0 +1,182 @@
+package campaign
+
+import (
+	"context"
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"hop/internal/account"
+	"hop/internal/change"
+	"hop/internal/fault"
+	"hop/internal/link"
+)
+
+// Service is the one way in which campaigns are made, found and changed.
+type Service struct {
+	Store Store
+	Links *link.Service
+	Taps  TapSource
+}
+
+// Ref names a campaign as people do.
+type Ref struct {
+	Account string // whose it is, if not the caller's: for the operator
+	Name    string
+}
+
+// Find returns a campaign that the caller may see, or fails with NotFound.
+func (s *Service) Find(ctx context.Context, caller account.Caller, ref Ref) (*Campaign, error) {
+	owner := caller.Account
+	if ref.Account != "" {
+		a, err := s.Links.Directory.AccountNamed(caller, ref.Account)
+		if err != nil {
+			return nil, err
+		}
+		owner = a.ID
+	}
+	if name := strings.TrimSpace(ref.Name); namePattern.MatchString(name) {
+		if c, err := s.Store.Campaign(ctx, owner, name); c != nil || err != nil {
+			return c, err
+		}
+	}
+	return nil, fault.NotFound.Errorf("there is no campaign %.110q", ref.Name)
+}
+
+// List returns a page of the caller's campaigns, newest first, and the cursor
+// of the next if there is one. The operator sees everyone's.
+func (s *Service) List(ctx context.Context, caller account.Caller, limit int, cursor string) (page []*Campaign, next string, err error) {
+	owner, before := caller.Account, int64(math.MaxInt64)
+	if caller.Role == account.Operator {
+		owner = 0
+	}
+	if limit == 0 {
+		limit = link.DefaultLimit
+	}
+	if limit < 0 || limit > link.MaxLimit {
+		return nil, "", invalid("limit", "limit must be from 1 to %d", link.MaxLimit)
+	}
+	if cursor != "" {
+		if before, err = strconv.ParseInt(cursor, 36, 64); err != nil {
+			return nil, "", invalid("cursor", "the cursor is not one that a listing gave")
+		}
+	}
+	if page, err = s.Store.Campaigns(ctx, owner, before, limit+1); len(page) > limit {
+		page, next = page[:limit], strconv.FormatInt(page[limit-1].ID(), 36)
+	}
+	return page, next, err
+}
+
+// Editable is what a patch may set on a campaign, and so on all its links.
+type Editable struct {
+	Blocked     *bool  `json:"blocked,omitempty" doc:"Block or unblock every link."`
+	BlockReason string `json:"blockReason,omitempty" doc:"Why; never shown to visitors."`
+	link.Expiry
+}
+
+// Edit applies a patch in one write, and returns the campaign as it then is.
+func (s *Service) Edit(ctx context.Context, caller account.Caller, ref Ref, p link.Patch) (*Campaign, error) {
+	return s.update(ctx, caller, ref, func(c *Campaign) (action change.Action, detail string, err error) {
+		var e Editable
+		if err := p.Apply(&e); err != nil || len(p) == 0 {
+			return "", "", err
+		}
+		l := &c.Shared
+		if p.Has("expiresAt", "ttlDays") {
+			if l.ExpiresAt, err = e.At(link.Now()); err != nil {
+				return "", "", err
+			}
+		}
+		switch {
+		case e.Blocked != nil && *e.Blocked:
+			err := l.Block(caller, e.BlockReason)
+			return Blocked, l.BlockReason, err
+		case p.Has("blocked"):
+			return Unblocked, "", l.Unblock(caller)
+		case p.Has("blockReason"):
+			return "", "", invalid("blockReason", "blockReason goes with blocked")
+		}
+		return Edited, strings.Join(slices.Sorted(maps.Keys(p)), ", "), nil
+	})
+}
+
+// Warm has every node load the campaign into its cache, and keep it there for WarmTime.
+func (s *Service) Warm(ctx context.Context, caller account.Caller, ref Ref) (*Campaign, error) {
+	return s.update(ctx, caller, ref, func(c *Campaign) (change.Action, string, error) {
+		if expired(&c.Shared) {
+			return "", "", fault.Conflict.Errorf("the campaign %q has expired: extend it first", c.Name)
+		}
+		c.WarmUntil = link.Now().Add(WarmTime)
+		return Warmed, "", nil
+	})
+}
+
+func (s *Service) update(ctx context.Context, caller account.Caller, ref Ref, mutate Mutation) (*Campaign, error) {
+	if err := caller.Need(account.Writer); err != nil {
+		return nil, err
+	}
+	c, err := s.Find(ctx, caller, ref)
+	if err != nil {
+		return nil, err
+	}
+	return s.Store.UpdateCampaign(ctx, c.ID(), caller.Name, func(c *Campaign) (change.Action, string, error) {
+		if c.Shared.Deleted {
+			return "", "", errPurged(c)
+		}
+		return mutate(c)
+	})
+}
+
+func errPurged(c *Campaign) error {
+	return fault.In("name", fault.Conflict.Errorf("the campaign %q expired and was purged: only its name and reports are left", c.Name))
+}
+
+// View is a campaign as it is shown to its owner.
+type View struct {
+	Name      string    `json:"name"`
+	Links     int64     `json:"links"`
+	URL       string    `json:"url,omitempty" doc:"The template; absent if each row brought its own URL."`
+	Ref       string    `json:"ref,omitempty"`
+	Prefix    string    `json:"prefix,omitempty"`
+	Domain    string    `json:"domain"`
+	Account   string    `json:"account,omitempty" doc:"Absent for the operator's own campaigns."`
+	CreatedAt time.Time `json:"createdAt"`
+	ExpiresAt time.Time `json:"expiresAt,omitzero"`
+	WarmUntil time.Time `json:"warmUntil,omitzero"`
+	link.Options
+	Status      string   `json:"status" enum:"live,expired,blocked,deleted"`
+	Blocked     bool     `json:"blocked"`
+	BlockedBy   []string `json:"blockedBy,omitempty"`
+	BlockReason string   `json:"blockReason,omitempty"`
+}
+
+// View prepares a campaign for showing.
+func (s *Service) View(c *Campaign) View {
+	l := s.Links.View(&c.Shared)
+	v := View{
+		Name: c.Name, Links: c.Links, URL: l.URL, Ref: c.RefColumn, Prefix: strings.TrimSuffix(l.Code, "/"),
+		Domain: l.Domain, Account: l.Account, CreatedAt: l.CreatedAt, ExpiresAt: l.ExpiresAt, Options: l.Options,
+		Status: status(&c.Shared), Blocked: l.Blocked, BlockedBy: l.BlockedBy, BlockReason: l.BlockReason,
+	}
+	if c.WarmUntil.After(time.Now()) {
+		v.WarmUntil = c.WarmUntil
+	}
+	return v
+}
+
+func status(l *link.Link) string {
+	switch {
+	case l.Deleted:
+		return "deleted"
+	case l.Blocks != 0:
+		return "blocked"
+	case expired(l):
+		return "expired"
+	}
+	return "live"
+}
+
+func expired(l *link.Link) bool { return !l.ExpiresAt.IsZero() && !l.ExpiresAt.After(time.Now()) }

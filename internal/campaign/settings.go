@@ -1,0 +1,97 @@
+package campaign
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"hop/internal/fault"
+	"hop/internal/link"
+)
+
+const (
+	// DefaultLifetime is how long links last unless the sender says otherwise.
+	DefaultLifetime = "90d"
+	// Never is the lifetime of links that do not expire.
+	Never = "never"
+)
+
+var (
+	namePattern   = regexp.MustCompile(`^[\pL\pN][\pL\pM\pN ._-]{0,99}$`)
+	prefixPattern = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_-]{0,31}$`)
+)
+
+// Settings say how a file becomes links.
+type Settings struct {
+	Name    string `json:"name" doc:"Letters, digits, spaces, dots, - and _." example:"diwali"`
+	URL     string `json:"url,omitempty" doc:"The destination, with {column} for a row's values. Without it, the file's url column." example:"https://shop.example/sale?c={customer_id}"`
+	Ref     string `json:"ref,omitempty" doc:"The column by which reports say who tapped."`
+	Message string `json:"message,omitempty" doc:"The text to send, with {column} and {short_url}."`
+	Prefix  string `json:"prefix,omitempty" doc:"A sender id to put before each code, as in https://domain/HEADER/code."`
+	Domain  string `json:"domain,omitempty" doc:"The short domain; the default one if absent."`
+	Expires string `json:"expires,omitempty" doc:"A lifetime such as 30d or 36h, an RFC 3339 time, or never. The default is 90d."`
+	link.Options
+	SkipInvalid bool `json:"skipInvalid,omitempty" doc:"Mark bad rows in the output instead of refusing the file."`
+	Append      bool `json:"append,omitempty" doc:"Add to the campaign if the name is in use."`
+}
+
+// tidy puts the settings in the form in which they are compared, or fails with Invalid.
+func (s *Settings) tidy() error {
+	for _, field := range []*string{&s.Name, &s.URL, &s.Ref, &s.Prefix, &s.Domain, &s.Expires} {
+		if *field = strings.TrimSpace(*field); strings.ContainsRune(*field, 0) {
+			return fault.Invalid.Errorf("%.60q has a NUL character", *field)
+		}
+	}
+	if !namePattern.MatchString(s.Name) {
+		return invalid("name", "%.110q cannot name a campaign: use up to 100 letters, digits, spaces, dots, - and _, starting with a letter or digit", s.Name)
+	}
+	if s.Prefix = strings.Trim(s.Prefix, "/"); s.Prefix != "" && !prefixPattern.MatchString(s.Prefix) {
+		return invalid("prefix", "%.40q cannot be a prefix: use up to 32 of a-z, A-Z, digits, - and _", s.Prefix)
+	}
+	if link.Reserved(s.Prefix) {
+		return invalid("prefix", "the prefix %q is reserved", s.Prefix)
+	}
+	return nil
+}
+
+// expiry returns when the links stop working, or zero for never. A lifetime
+// travels as text so that a repeated request is the same request.
+func (s *Settings) expiry(now time.Time) (time.Time, error) {
+	text := s.Expires
+	if text == "" {
+		text = DefaultLifetime
+	}
+	var e link.Expiry
+	count, inDays := strings.CutSuffix(text, "d")
+	if days, err := strconv.Atoi(count); err == nil && inDays {
+		e.TTLDays = &days
+	} else if d, err := time.ParseDuration(text); err == nil {
+		e.ExpiresAt = new(now.Add(d))
+	} else if at, err := time.Parse(time.RFC3339, text); err == nil {
+		e.ExpiresAt = &at
+	} else if text != Never {
+		return time.Time{}, invalid("expires", "%.40q is no expiry: write one like 30d, 36h, 2030-01-31T19:00:00+05:30 or never", text)
+	}
+	at, err := e.At(now)
+	return at, fault.In("expires", err)
+}
+
+// fingerprint tells a file, by its digest, and these settings from any other.
+func (s Settings) fingerprint(file []byte) (string, error) {
+	// These change how a request is answered, not which links it makes.
+	s.SkipInvalid, s.Append = false, false
+	if s.Expires == DefaultLifetime {
+		s.Expires = ""
+	}
+	text, err := json.Marshal(s)
+	sum := sha256.Sum256(append(text, file...))
+	return hex.EncodeToString(sum[:]), err
+}
+
+func invalid(field, format string, args ...any) error {
+	return fault.In(field, fault.Invalid.Errorf(format, args...))
+}

@@ -1,0 +1,102 @@
+package campaign
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"hop/internal/fault"
+	"hop/internal/sms"
+)
+
+// maxProblems is how many bad rows are listed; the rest are counted.
+const maxProblems = 100
+
+// Summary is what a file came to, or would.
+type Summary struct {
+	Name      string    `json:"name"`
+	Rows      int64     `json:"rows"`
+	Links     int64     `json:"links" doc:"Rows that have a link."`
+	Invalid   int64     `json:"invalid" doc:"Rows that have none."`
+	Problems  []Problem `json:"problems,omitempty" doc:"The first of the invalid rows."`
+	Total     int64     `json:"total" doc:"Links in the whole campaign."`
+	Repeated  bool      `json:"repeated,omitempty" doc:"The file was sent before, and these are the same links."`
+	ExpiresAt time.Time `json:"expiresAt,omitzero"`
+	SMS       *SMSFit   `json:"sms,omitempty"`
+	Notes     []string  `json:"notes,omitempty" doc:"What the sender should know before sending."`
+}
+
+// Problem is why a row gets no link.
+type Problem struct {
+	Line   int    `json:"line"`
+	Reason string `json:"reason"`
+}
+
+// SMSFit is the size of a file's messages.
+type SMSFit struct {
+	Parts     int64 `json:"parts" doc:"Parts to be sent in all."`
+	Multipart int64 `json:"multipart" doc:"Messages of more than one part."`
+	UCS2      int64 `json:"ucs2" doc:"Messages that GSM-7 cannot hold."`
+	// Forced is limited to maxForced characters.
+	Forced []Forced `json:"forced,omitempty" doc:"The first characters that forced UCS-2."`
+}
+
+// Forced is a character outside GSM-7, and the messages in which it was the first.
+type Forced struct {
+	Character string `json:"character"`
+	Line      int    `json:"line" doc:"Where it first appears."`
+	Messages  int64  `json:"messages"`
+	char      rune
+}
+
+const maxForced = 5
+
+func (f *SMSFit) add(size sms.Size, line int) {
+	if f.Parts += int64(size.Parts); size.Parts > 1 {
+		f.Multipart++
+	}
+	if !size.UCS2 {
+		return
+	}
+	f.UCS2++
+	for i := range f.Forced {
+		if f.Forced[i].char == size.Forced {
+			f.Forced[i].Messages++
+			return
+		}
+	}
+	if len(f.Forced) < maxForced {
+		f.Forced = append(f.Forced, Forced{Character: string(size.Forced), Line: line, Messages: 1, char: size.Forced})
+	}
+}
+
+func (s *Summary) note(format string, args ...any) {
+	s.Notes = append(s.Notes, fmt.Sprintf(format, args...))
+}
+
+// ProblemList gives the bad rows, each on a new line.
+func (s *Summary) ProblemList() string {
+	var list strings.Builder
+	for _, p := range s.Problems {
+		fmt.Fprintf(&list, "\n  line %d: %s", p.Line, p.Reason)
+	}
+	if more := s.Invalid - int64(len(s.Problems)); more > 0 {
+		fmt.Fprintf(&list, "\n  and %d more", more)
+	}
+	return list.String()
+}
+
+// Refusal returns the reason why the file makes no links, if there is one.
+func (s *Summary) Refusal(skipInvalid bool) error {
+	var err error
+	switch {
+	case s.Rows == 0:
+		err = fault.Invalid.Errorf("the file has no rows below its header")
+	case s.Links == 0:
+		err = fault.Invalid.Errorf("no row can be used, so no link was made:%s", s.ProblemList())
+	case s.Invalid > 0 && !skipInvalid:
+		err = fault.Invalid.Errorf("%d of %d rows cannot be used, so no link was made; fix them, or leave them out with --skip-invalid:%s",
+			s.Invalid, s.Rows, s.ProblemList())
+	}
+	return fault.In("file", err)
+}

@@ -1,0 +1,137 @@
+package campaign
+
+import (
+	"bufio"
+	"context"
+	"encoding/binary"
+	"errors"
+	"io"
+	"iter"
+	"strings"
+
+	"hop/internal/link"
+	"hop/internal/sms"
+	"hop/internal/table"
+)
+
+// rowsPerLook is how often a pass over a file looks whether it is still wanted.
+const rowsPerLook = 4096
+
+// survey is the first pass over a file. It checks every row before anything is
+// saved, and gives each row with its problem, if any, to visit.
+func (p *plan) survey(ctx context.Context, r *table.Reader, visit func(row *table.Row, problem string) error) (*Summary, error) {
+	sum := &Summary{Name: p.Name}
+	if p.message != nil {
+		sum.SMS = new(SMSFit)
+	}
+	type gap struct{ rows, line int }
+	gaps := make([]gap, len(p.columns))
+	for r.Next() {
+		if sum.Rows%rowsPerLook == 0 && ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
+		row := r.Row()
+		problem := p.check(row)
+		if sum.Rows++; problem != "" {
+			if sum.Invalid++; len(sum.Problems) < maxProblems {
+				sum.Problems = append(sum.Problems, Problem{Line: row.Line, Reason: problem})
+			}
+		} else {
+			if sum.Links++; sum.SMS != nil {
+				sum.SMS.add(sms.Measure(asString(p.row.text)), row.Line)
+			}
+			if i := p.row.blank; i >= 0 {
+				if gaps[i].rows++; gaps[i].line == 0 {
+					gaps[i].line = row.Line
+				}
+			}
+		}
+		if err := visit(row, problem); err != nil {
+			return nil, err
+		}
+	}
+	for i, g := range gaps {
+		if g.rows > 0 {
+			sum.note("%.64s is empty in %d of the rows, first on line %d", p.columns[i], g.rows, g.line)
+		}
+	}
+	if len(r.OtherSheets) > 0 {
+		sum.note("only the sheet %.40q was read, not %.200s", r.Sheet, strings.Join(r.OtherSheets, ", "))
+	}
+	if p.message != nil && !p.message.hasLink() {
+		sum.note("the message has no {%s}, so it carries no link", shortURLColumn)
+	}
+	return sum, fileError(r.Err())
+}
+
+// packer gathers the links of a survey into runs, on disk so that memory does
+// not grow with the file.
+type packer struct {
+	plan     *plan
+	file     *table.Scratch
+	out      *bufio.Writer
+	run      link.Packed
+	inRun    int
+	firstURL string
+	rows     int
+	skipped  []byte
+}
+
+func newPacker(p *plan) (*packer, error) {
+	file, err := table.NewScratch()
+	if err != nil {
+		return nil, err
+	}
+	return &packer{plan: p, file: file, out: bufio.NewWriterSize(file, 256<<10)}, nil
+}
+
+func (k *packer) add(_ *table.Row, problem string) error {
+	n := k.rows
+	if k.rows++; problem != "" {
+		k.skipped = append(k.skipped, make([]byte, n/8+1-len(k.skipped))...)
+		k.skipped[n/8] |= 1 << (n % 8)
+		return nil
+	}
+	k.run = k.run.Append(k.plan.pack(k.firstURL))
+	if k.inRun++; k.inRun == 1 && k.plan.ownURLs {
+		k.firstURL = strings.Clone(k.plan.destination())
+	}
+	if k.inRun == link.RunSize {
+		return k.endRun()
+	}
+	return nil
+}
+
+func (p *Part) skips(row int) bool {
+	return row/8 < len(p.Skipped) && p.Skipped[row/8]&(1<<(row%8)) != 0
+}
+
+func (k *packer) endRun() error {
+	if k.inRun == 0 {
+		return nil
+	}
+	_, err := k.out.Write(link.Packed(k.out.AvailableBuffer()).Append(k.run))
+	k.run, k.inRun, k.firstURL = k.run[:0], 0, ""
+	return err
+}
+
+// runs yields the runs, once every row has been added.
+func (k *packer) runs() iter.Seq2[link.Packed, error] {
+	return func(yield func(link.Packed, error) bool) {
+		err := errors.Join(k.endRun(), k.out.Flush())
+		for in := bufio.NewReaderSize(k.file.Reader(), 256<<10); err == nil; {
+			var size uint64
+			if size, err = binary.ReadUvarint(in); errors.Is(err, io.EOF) {
+				return
+			}
+			run := make(link.Packed, size)
+			if err == nil {
+				_, err = io.ReadFull(in, run)
+			}
+			if err == nil && !yield(run, nil) {
+				return
+			}
+		}
+		yield(nil, err)
+	}
+}

@@ -1,0 +1,156 @@
+package campaign
+
+import (
+	"context"
+	"log/slog"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+
+	"hop/internal/change"
+	"hop/internal/link"
+)
+
+const (
+	// warmPage is how many runs are loaded together. A tap on one of them waits for all.
+	warmPage = 256
+	// rewarmInterval is how soon runs that other traffic has pushed out come back.
+	rewarmInterval = 10 * time.Minute
+	// runOverhead is about what a cache spends on a run besides its rows.
+	runOverhead = 256
+)
+
+// Cache is what a Warmer fills.
+type Cache interface {
+	link.Source
+	// Fill caches what load returns for those of the keys that are not cached yet.
+	Fill(ctx context.Context, keys []change.Key, load func(context.Context, []change.Key) (map[change.Key]link.Entry, error)) error
+}
+
+// Warmer keeps the campaigns that are about to be tapped in one node's cache.
+// A personal link is tapped once or twice, so waiting for taps would cache nothing useful.
+type Warmer struct {
+	store Store
+	cache Cache
+	room  int64
+	wake  chan struct{}
+	links prometheus.Gauge
+}
+
+// NewWarmer returns a Warmer for a cache of a size in bytes, of which it leaves
+// a quarter to other links. Metrics may be nil.
+func NewWarmer(store Store, cache Cache, size int64, metrics prometheus.Registerer) *Warmer {
+	return &Warmer{
+		store: store, cache: cache, room: size / 4 * 3, wake: make(chan struct{}, 1),
+		links: promauto.With(metrics).NewGauge(prometheus.GaugeOpts{Name: "hop_campaign_warm_links", Help: "Campaign links loaded into memory ahead of their taps."}),
+	}
+}
+
+// Apply notices campaigns to warm; subscribe it to the store's changes, after the cache.
+func (w *Warmer) Apply(c *change.Change) error {
+	if c.Action.Noun() == Created.Noun() || c.Action == change.Reset {
+		select {
+		case w.wake <- struct{}{}:
+		default:
+		}
+	}
+	return nil
+}
+
+// Run warms now, and whenever there may be more to do, until the context ends.
+func (w *Warmer) Run(ctx context.Context) {
+	for {
+		wait := rewarmInterval
+		if err := w.warmAll(ctx); err != nil && ctx.Err() == nil {
+			slog.Warn("campaigns could not be warmed yet", "error", err)
+			wait = 5 * time.Second
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-w.wake:
+		case <-time.After(wait):
+		}
+	}
+}
+
+// warmAll gives the room to the campaigns that were asked for last.
+func (w *Warmer) warmAll(ctx context.Context) error {
+	campaigns, err := w.store.WarmCampaigns(ctx)
+	if err != nil {
+		return err
+	}
+	room, total := w.room, int64(0)
+	for _, c := range campaigns {
+		links, err := w.warm(ctx, c, &room)
+		if err != nil {
+			return err
+		}
+		if total += links; links < c.Links && room <= 0 {
+			slog.Info("the cache is too small to keep every campaign warm; --cache-size raises it", "campaign", c.Name, "warm", links, "links", c.Links)
+			break
+		}
+	}
+	w.links.Set(float64(total))
+	return nil
+}
+
+func (w *Warmer) warm(ctx context.Context, c *Campaign, room *int64) (links int64, err error) {
+	ranges, err := rangesOf(ctx, w.store, c.ID())
+	if err != nil {
+		return 0, err
+	}
+	if _, err := w.cache.Read(ctx, change.Key{Kind: change.ByCampaign, ID: uint64(c.ID())}); err != nil {
+		return 0, err
+	}
+	for _, r := range ranges {
+		for n, end := r.Runs(); n < end; {
+			// One run stands for its page, so that a page which is cached is not read again.
+			first, err := w.store.Runs(ctx, n, n+1)
+			if err != nil {
+				return 0, err
+			}
+			size := int64(cap(first[0].Rows) + runOverhead)
+			if *room < size {
+				*room = 0
+				return links, nil
+			}
+			keys := make([]change.Key, min(warmPage, end-n, uint64(*room/size)))
+			for i := range keys {
+				keys[i] = change.Key{Kind: change.ByRun, ID: n + uint64(i)}
+			}
+			if err := w.cache.Fill(ctx, keys, w.load); err != nil {
+				return 0, err
+			}
+			*room -= size * int64(len(keys))
+			links += int64(min(uint64(len(keys))*link.RunSize, r.First+r.Count-n*link.RunSize))
+			n += uint64(len(keys))
+		}
+	}
+	return links, nil
+}
+
+// load reads the stretch that holds the keys, and returns only those: the cache
+// guards no others against a change that races with the read.
+func (w *Warmer) load(ctx context.Context, keys []change.Key) (map[change.Key]link.Entry, error) {
+	ctx, cancel := context.WithTimeout(ctx, 3*time.Second)
+	defer cancel()
+	first, last := keys[0].ID, keys[0].ID
+	for _, key := range keys {
+		first, last = min(first, key.ID), max(last, key.ID)
+	}
+	var runs []*link.Run
+	for n := first; n <= last; n = first + uint64(len(runs)) {
+		page, err := w.store.Runs(ctx, n, last+1)
+		if err != nil {
+			return nil, err
+		}
+		runs = append(runs, page...)
+	}
+	entries := make(map[change.Key]link.Entry, len(keys))
+	for _, key := range keys {
+		entries[key] = link.Entry{Run: runs[key.ID-first]}
+	}
+	return entries, nil
+}

@@ -1,0 +1,191 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"hop/internal/api"
+	"hop/internal/campaign"
+	"hop/internal/link"
+	"hop/internal/table"
+)
+
+type campaignCommands struct {
+	Create  campaignCreate  `cmd:"" help:"Give each row of a customer file its own link."`
+	List    campaignList    `cmd:"" help:"List campaigns, newest first."`
+	Show    campaignShow    `cmd:"" help:"Show a campaign."`
+	Links   campaignLinks   `cmd:"" help:"Write a campaign's links again."`
+	Taps    campaignTaps    `cmd:"" help:"Write who tapped."`
+	Edit    campaignEdit    `cmd:"" help:"Change when a campaign expires."`
+	Block   campaignBlock   `cmd:"" help:"Stop all of a campaign's links from working, at once."`
+	Unblock campaignUnblock `cmd:"" help:"Make a blocked campaign work again."`
+	Warm    campaignWarm    `cmd:"" help:"Load a campaign into the caches for a later send."`
+}
+
+// campaignArg names one campaign.
+type campaignArg struct {
+	Name    string `arg:"" help:"The campaign."`
+	Account string `help:"For the operator: the account whose campaign it is."`
+}
+
+// path is where the API has the campaign, followed by the suffix and the
+// query's name and value pairs.
+func (a *campaignArg) path(suffix string, query ...string) string {
+	return withQuery("/campaigns/"+url.PathEscape(a.Name)+suffix, append(query, "account", a.Account)...)
+}
+
+type campaignList struct {
+	Limit  int    `default:"50" help:"How many to show."`
+	Cursor string `help:"Go on from where an earlier listing stopped."`
+}
+
+func (l *campaignList) Run(ctx context.Context, c *Client) error {
+	var page api.CampaignPage
+	if err := c.call(ctx, http.MethodGet, withQuery("/campaigns", "limit", strconv.Itoa(l.Limit), "cursor", l.Cursor), nil, &page); err != nil {
+		return err
+	}
+	if len(page.Campaigns) == 0 {
+		say("No campaigns yet. See: hop campaign create --help")
+		return nil
+	} else if page.Next != "" {
+		defer say("There are more: add --cursor %s, or raise --limit.", page.Next)
+	}
+	rows := [][]string{{"NAME", "LINKS", "STATE", "CREATED", "EXPIRES", ""}}
+	for _, v := range page.Campaigns {
+		if v.Account != "" {
+			rows[0][5] = "ACCOUNT"
+		}
+		rows = append(rows, []string{v.Name, humanize.Comma(v.Links), v.Status, localTime(v.CreatedAt), timeOr(v.ExpiresAt, "never"), v.Account})
+	}
+	return c.print(func(w io.Writer) { columns(w, rows) })
+}
+
+func timeOr(t time.Time, none string) string {
+	if t.IsZero() {
+		return none
+	}
+	return localTime(t)
+}
+
+type campaignShow struct{ campaignArg }
+
+func (s *campaignShow) Run(ctx context.Context, c *Client) error {
+	return c.showCampaign(ctx, http.MethodGet, s.path(""), nil)
+}
+
+func (c *Client) showCampaign(ctx context.Context, method, path string, body any) error {
+	var v campaign.View
+	if err := c.call(ctx, method, path, body, &v); err != nil {
+		return err
+	}
+	return c.print(func(w io.Writer) {
+		facts(w, slices.Concat([]string{
+			"Campaign", v.Name, "Links", humanize.Comma(v.Links), "Destination", v.URL, "Reference", v.Ref,
+			"Domain", v.Domain, "Prefix", v.Prefix, "State", v.Status, "Blocked by", strings.Join(v.BlockedBy, ", "), "Reason", v.BlockReason,
+			"Account", v.Account, "Created", localTime(v.CreatedAt), "Expires", timeOr(v.ExpiresAt, "never"), "Warm until", timeOr(v.WarmUntil, ""),
+		}, optionFacts(&link.View{Options: v.Options}))...)
+	})
+}
+
+type campaignEdit struct {
+	campaignArg
+	Expires when `placeholder:"WHEN" help:"30d from now, 2030-01-31, '2030-01-31 19:00' or never."`
+}
+
+func (*campaignEdit) Help() string { return "Example:\n\n  hop campaign edit diwali --expires 180d" }
+
+func (e *campaignEdit) Run(ctx context.Context, c *Client) error {
+	p := link.Patch{}
+	if e.Expires.patchExpiry(p); len(p) == 0 {
+		return errors.New("nothing to change: give --expires")
+	}
+	return c.showCampaign(ctx, http.MethodPatch, e.path(""), p)
+}
+
+type campaignBlock struct {
+	campaignArg
+	Reason string `placeholder:"TEXT" help:"Why; visitors do not see it."`
+}
+
+func (*campaignBlock) Help() string {
+	return "Example:\n\n  hop campaign block diwali --reason 'wrong prices'"
+}
+
+func (b *campaignBlock) Run(ctx context.Context, c *Client) error {
+	return b.patch(ctx, c, "Blocked", link.Patch{"blocked": true, "blockReason": b.Reason})
+}
+
+type campaignUnblock struct{ campaignArg }
+
+func (u *campaignUnblock) Run(ctx context.Context, c *Client) error {
+	return u.patch(ctx, c, "Unblocked", link.Patch{"blocked": false})
+}
+
+func (a *campaignArg) patch(ctx context.Context, c *Client, done string, p link.Patch) error {
+	var v campaign.View
+	err := c.call(ctx, http.MethodPatch, a.path(""), p, &v)
+	if err == nil {
+		say("%s %s (%s).", done, v.Name, counted(v.Links, "link"))
+	}
+	return err
+}
+
+type campaignWarm struct{ campaignArg }
+
+func (w *campaignWarm) Run(ctx context.Context, c *Client) error {
+	var v campaign.View
+	err := c.call(ctx, http.MethodPost, w.path("/warm"), nil, &v)
+	if err == nil {
+		say("Warming %s (%s) until %s.", v.Name, counted(v.Links, "link"), localTime(v.WarmUntil))
+	}
+	return err
+}
+
+// tableFlag says where a table goes.
+type tableFlag struct {
+	Out string `short:"o" placeholder:"OUT" help:"A .csv or .xlsx file to write, instead of CSV on standard output."`
+}
+
+func (f tableFlag) format() string { return string(table.FormatOf(f.Out)) }
+
+type campaignLinks struct {
+	campaignArg
+	tableFlag
+}
+
+func (*campaignLinks) Help() string {
+	return "The columns are ref, short_url, url and status. For the file's own columns and messages, repeat the create command: it gives the same links."
+}
+
+func (l *campaignLinks) Run(ctx context.Context, c *Client) error {
+	return c.download(ctx, l.path("/links", "format", l.format()), l.Out)
+}
+
+type campaignTaps struct {
+	campaignArg
+	tableFlag
+	Suspects bool `help:"Also list the links that only a scanner hit, and count its hits."`
+}
+
+func (*campaignTaps) Help() string { return "Example:\n\n  hop campaign taps diwali -o tapped.xlsx" }
+
+func (t *campaignTaps) Run(ctx context.Context, c *Client) error {
+	return c.download(ctx, t.path("/taps", "format", t.format(), "suspects", strconv.FormatBool(t.Suspects)), t.Out)
+}
+
+// counted is a number with its noun, as in "1 link" and "2,000 links".
+func counted(n int64, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return humanize.Comma(n) + " " + noun
+}

@@ -1,0 +1,186 @@
+package cli
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"mime/multipart"
+	"net/http"
+	"os"
+	"strconv"
+	"time"
+
+	"github.com/schollz/progressbar/v3"
+
+	"hop/internal/api"
+	"hop/internal/campaign"
+	"hop/internal/table"
+)
+
+type campaignCreate struct {
+	Name        string `arg:"" help:"A name for the campaign."`
+	File        string `arg:"" help:"CSV, TSV or XLSX with a header row; - for standard input."`
+	URL         string `name:"url" placeholder:"TEMPLATE" help:"The destination, with {column} for a row's values (the file's url column)."`
+	Ref         string `placeholder:"COLUMN" help:"The column by which reports say who tapped."`
+	Message     string `placeholder:"TEMPLATE" help:"The text to send, with {column} and {short_url}."`
+	Prefix      string `placeholder:"HEADER" help:"Make links of the form https://domain/HEADER/code."`
+	Domain      string `placeholder:"HOST" help:"The short domain (the default one)."`
+	Expires     when   `placeholder:"WHEN" help:"30d, 2030-01-31, '2030-01-31 19:00' or never (90d)."`
+	SkipInvalid bool   `help:"Mark bad rows in the output instead of stopping."`
+	Append      bool   `help:"Add to the campaign if the name is in use."`
+	DryRun      bool   `help:"Show the first rows and the totals, and save nothing."`
+	tableFlag
+	optionFlags
+}
+
+func (*campaignCreate) Help() string {
+	return `Writes the file's own columns, then short_url. The same command again gives the same links.
+
+Example:
+
+  hop campaign create diwali customers.xlsx --url 'https://shop.example/sale?c={customer_id}' \
+      --ref customer_id --message 'Hi {name}, 40% off tonight: {short_url}' -o send.csv`
+}
+
+func (cc *campaignCreate) Run(ctx context.Context, c *Client) error {
+	if cc.DryRun {
+		return cc.dryRun(ctx, c)
+	}
+	in, _ := os.Stat(cc.File)
+	if existing, err := os.Stat(cc.Out); err == nil && os.SameFile(in, existing) {
+		return fmt.Errorf("-o %s would replace the customer file: choose another name", cc.Out)
+	}
+	out, err := openOutput(cc.Out)
+	if err != nil {
+		return err
+	}
+	defer out.discard()
+	format := cc.format()
+	if c.JSON && isStdout(cc.Out) {
+		format = "json"
+	}
+	response, err := cc.upload(ctx, c, withQuery("/campaigns", "format", format))
+	if err != nil {
+		return err
+	}
+	defer func() { _ = response.Body.Close() }()
+	if format == "json" {
+		_, err := io.Copy(os.Stdout, response.Body)
+		return err
+	}
+	var sum campaign.Summary
+	header := response.Header.Get(api.SummaryHeader)
+	if err := json.Unmarshal([]byte(header), &sum); err != nil {
+		return fmt.Errorf("the reply's %s header cannot be read: %w", api.SummaryHeader, err)
+	}
+	lines := sum.Rows + 1
+	if format != string(table.CSV) {
+		lines = -1
+	}
+	bar := newProgress("Writing links", lines, false)
+	if err := out.receive(io.TeeReader(response.Body, lineCounter{bar}), bar); err != nil {
+		return fmt.Errorf("%w\nThe links are saved: run the same command again to get them", err)
+	}
+	if c.JSON {
+		_, err := fmt.Println(header)
+		return err
+	}
+	cc.report(&sum)
+	return nil
+}
+
+// lineCounter moves a bar by the lines written to it.
+type lineCounter struct{ bar *progressbar.ProgressBar }
+
+func (l lineCounter) Write(p []byte) (int, error) {
+	_ = l.bar.Add(bytes.Count(p, []byte{'\n'})) // Line breaks within cells take it past its end.
+	return len(p), nil
+}
+
+func (cc *campaignCreate) settings() (campaign.Settings, error) {
+	s := campaign.Settings{
+		Name: cc.Name, URL: cc.URL, Ref: cc.Ref, Message: cc.Message, Prefix: cc.Prefix, Domain: cc.Domain,
+		SkipInvalid: cc.SkipInvalid, Append: cc.Append,
+	}
+	switch e := cc.Expires.expiry(); {
+	case cc.Expires.span != 0:
+		s.Expires = cc.Expires.span.String()
+	case e.TTLDays != nil:
+		s.Expires = strconv.Itoa(*e.TTLDays) + "d"
+	case e.ExpiresAt != nil:
+		s.Expires = e.ExpiresAt.UTC().Format(time.RFC3339Nano)
+	case cc.Expires.given:
+		s.Expires = campaign.Never
+	}
+	options, err := cc.patch()
+	if err == nil {
+		err = options.Apply(&s)
+	}
+	return s, err
+}
+
+// open returns the customer file and its size, which is -1 for a stream.
+func (cc *campaignCreate) open() (*os.File, int64, error) {
+	if cc.File == "-" {
+		return os.Stdin, -1, nil
+	}
+	info, err := os.Stat(cc.File)
+	if err != nil {
+		return nil, 0, fmt.Errorf("cannot read %s: %w", cc.File, errors.Unwrap(err))
+	}
+	size := info.Size()
+	if info.IsDir() {
+		return nil, 0, fmt.Errorf("%s is a folder, not a file", cc.File)
+	} else if !info.Mode().IsRegular() {
+		size = -1
+	}
+	if err := table.CheckSize(size); err != nil {
+		return nil, 0, err
+	}
+	file, err := os.Open(cc.File)
+	return file, size, err
+}
+
+// upload posts the settings and the file.
+func (cc *campaignCreate) upload(ctx context.Context, c *Client, path string) (*http.Response, error) {
+	settings, err := cc.settings()
+	if err != nil {
+		return nil, err
+	}
+	file, length, err := cc.open()
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = file.Close() }()
+
+	// The form is written around the file. Writes to a buffer cannot fail.
+	var frame bytes.Buffer
+	form := multipart.NewWriter(&frame)
+	part, _ := form.CreateFormField("settings")
+	if err := json.NewEncoder(part).Encode(settings); err != nil {
+		return nil, err
+	}
+	_, _ = form.CreateFormFile("file", "customers")
+	head := frame.Len()
+	_ = form.Close()
+	if length >= 0 {
+		length += int64(frame.Len())
+	}
+
+	// The bar never sees the frame, so it stays short of its end while the server works.
+	bar := newProgress("Sending and checking", length, true)
+	defer func() { _ = bar.Finish() }()
+	body := io.MultiReader(bytes.NewReader(frame.Bytes()[:head]), io.TeeReader(file, bar), bytes.NewReader(frame.Bytes()[head:]))
+	request, err := c.request(ctx, http.MethodPost, path, body)
+	if err != nil {
+		return nil, err
+	}
+	request.ContentLength = length
+	request.Header.Set("Content-Type", form.FormDataContentType())
+	// A refusal that needs no look at the file then comes before it is sent.
+	request.Header.Set("Expect", "100-continue")
+	return c.send(request)
+}

@@ -1,0 +1,115 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/schollz/progressbar/v3"
+
+	"hop/internal/table"
+)
+
+// download saves what the API has at a path to a file, or to standard output for "".
+func (c *Client) download(ctx context.Context, path, to string) error {
+	out, err := openOutput(to)
+	if err != nil {
+		return err
+	}
+	defer out.discard()
+	request, err := c.request(ctx, http.MethodGet, path, nil)
+	if err != nil {
+		return err
+	}
+	response, err := c.send(request)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = response.Body.Close() }()
+	bar := newProgress("Receiving", response.ContentLength, true)
+	return out.receive(io.TeeReader(response.Body, bar), bar)
+}
+
+// output is where a download goes. Nothing appears there until all of it has
+// arrived, so a cut-off one cannot pass for whole.
+type output struct {
+	held io.Writer
+	// keep puts the download in its place.
+	keep func() error
+	// discard removes whatever was not kept.
+	discard func()
+}
+
+func isStdout(path string) bool { return path == "" || path == "-" }
+
+// openOutput is called before the request, so that a wrong path costs nothing.
+func openOutput(path string) (*output, error) {
+	switch info, err := os.Stat(path); {
+	case isStdout(path):
+		return streamOutput(os.Stdout)
+	case err != nil:
+	case !info.Mode().IsRegular():
+		stream, err := os.OpenFile(path, os.O_WRONLY, 0)
+		if err != nil {
+			return nil, err
+		}
+		return streamOutput(stream)
+	default:
+		target, _ := filepath.EvalSymlinks(path)
+		path = cmp.Or(target, path)
+	}
+	file, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+".*.partial")
+	if err != nil {
+		return nil, fmt.Errorf("cannot write %s: %w", path, errors.Unwrap(err))
+	}
+	return &output{
+		held: file,
+		keep: func() error {
+			if err := errors.Join(file.Sync(), file.Close()); err != nil {
+				return err
+			}
+			return os.Rename(file.Name(), path)
+		},
+		discard: func() { _, _ = file.Close(), os.Remove(file.Name()) },
+	}, nil
+}
+
+// streamOutput is for what cannot be renamed into place, such as a pipe.
+func streamOutput(stream io.Writer) (*output, error) {
+	held, err := table.NewScratch()
+	if err != nil {
+		return nil, err
+	}
+	return &output{
+		held: held,
+		keep: func() error {
+			_, err := io.Copy(stream, held.Reader())
+			return err
+		},
+		discard: func() { _ = held.Close() },
+	}, nil
+}
+
+// receive reads a whole download, clears its bar, and keeps it.
+func (o *output) receive(body io.Reader, bar *progressbar.ProgressBar) error {
+	_, err := io.Copy(o.held, body)
+	if _ = bar.Finish(); err != nil {
+		return fmt.Errorf("the download did not finish, so nothing was written: %w", err)
+	}
+	return o.keep()
+}
+
+// newProgress draws a bar on standard error if that is a terminal, or a spinner
+// for a total of -1. What is written to it counts as bytes. Finish clears it.
+func newProgress(what string, total int64, bytes bool) *progressbar.ProgressBar {
+	return progressbar.NewOptions64(total,
+		progressbar.OptionSetWriter(os.Stderr), progressbar.OptionSetVisibility(isTerminal(os.Stderr)),
+		progressbar.OptionSetDescription(what), progressbar.OptionShowBytes(bytes), progressbar.OptionSetWidth(30),
+		progressbar.OptionThrottle(80*time.Millisecond), progressbar.OptionSetRenderBlankState(true), progressbar.OptionClearOnFinish())
+}
