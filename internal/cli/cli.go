@@ -35,6 +35,8 @@ type commands struct {
 	Webhook   webhookCommand   `cmd:"" group:"Integrations" help:"Post link changes and people's clicks to your own systems."`
 	WellKnown wellKnownCommand `cmd:"" group:"Integrations" help:"Manage a short domain's robots.txt and app links."`
 
+	Campaign campaignCommands `cmd:"" group:"Campaigns" help:"Make and manage personal links from a customer file."`
+
 	Serve      serveCommand      `cmd:"" group:"Server" help:"Run the server."`
 	Worker     workerCommand     `cmd:"" group:"Server" set:"admin=127.0.0.1:8082" help:"Count clicks and do other background jobs, apart from the servers."`
 	RecoverKey recoverKeyCommand `cmd:"" group:"Server" help:"Replace a lost operator's key."`

@@ -20,6 +20,7 @@ import (
 	"hop/internal/account"
 	"hop/internal/api"
 	"hop/internal/cache"
+	"hop/internal/campaign"
 	"hop/internal/change"
 	"hop/internal/click"
 	"hop/internal/link"
@@ -60,6 +61,8 @@ type server struct {
 
 	webhooks *webhook.Service // nil on a store that is not SQL
 
+	campaigns *campaign.Service // nil on a store that is not SQL
+
 	redirects *redirect.Handler
 	admin     *http.ServeMux
 	api       *api.API
@@ -85,6 +88,7 @@ var serving = []step{
 	(*server).startLinks,
 	(*server).startCDN,
 	(*server).startAdmin,
+	(*server).startCampaigns,
 	(*server).startPlaces,
 	(*server).startClicks,
 	(*server).startOptions,

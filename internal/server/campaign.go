@@ -1,0 +1,25 @@
+package server
+
+import (
+	"context"
+	"time"
+
+	"hop/internal/campaign"
+)
+
+func (s *server) startCampaigns(context.Context) error {
+	if s.sql != nil {
+		s.campaigns = &campaign.Service{Store: s.sql, Links: s.links}
+		warmer := campaign.NewWarmer(s.sql, s.cache, int64(s.CacheSize), s.metrics)
+		s.feed.Subscribe(warmer.Apply)
+		s.background(warmer.Run)
+		s.job("unfinished campaigns", every(10*time.Minute), s.sql.DropUnfinished)
+		if s.PurgeAfterDays > 0 {
+			s.job("campaign purge", nightly, func(ctx context.Context) error {
+				return s.sql.PurgeCampaigns(ctx, time.Now().AddDate(0, 0, -s.PurgeAfterDays))
+			})
+		}
+	}
+	s.sqlAPI.Campaigns(s.campaigns)
+	return nil
+}
