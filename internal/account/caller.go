@@ -1,6 +1,10 @@
 package account
 
-import "hop/internal/fault"
+import (
+	"net/netip"
+
+	"hop/internal/fault"
+)
 
 // Role is how much a caller may do.
 type Role string
@@ -15,11 +19,23 @@ const (
 
 var ranks = map[Role]int{Reader: 1, Writer: 2, Owner: 3, Operator: 4}
 
+// check fails with Invalid unless the role exists in the account.
+func (r Role) check(account int64) error {
+	if ranks[r] == 0 || r == Operator && account != OperatorID {
+		return fault.In("role", fault.Invalid.Errorf("the role must be owner, writer or reader, not %.40q", r))
+	}
+	return nil
+}
+
 // Caller is whoever asks something of a service.
 type Caller struct {
 	Account int64
 	Role    Role
 	Name    string // for the audit log
+	// Addr is the public address that the call came from, if it is known.
+	Addr netip.Addr
+	// Suspended leaves the caller only what a reader may do.
+	Suspended bool
 }
 
 // System is the caller for one of hop's own jobs.
@@ -29,6 +45,9 @@ func System(job string) Caller { return Caller{Account: OperatorID, Role: Operat
 func (c Caller) Need(role Role) error {
 	if ranks[c.Role] < ranks[role] {
 		return fault.Forbidden.Errorf("this needs the %s role, and yours is %s", role, c.Role)
+	}
+	if c.Suspended && role != Reader {
+		return fault.Forbidden.Errorf("your account is suspended: ask the operator")
 	}
 	return nil
 }

@@ -32,6 +32,7 @@ type Directory struct {
 
 	reloading sync.Mutex
 	current   atomic.Pointer[index]
+	uses      uses
 }
 
 type index struct {
@@ -42,6 +43,7 @@ type index struct {
 	keys        map[KeyHash]*Key
 	home        *Domain
 	anySuspends bool
+	anyUnvetted bool
 }
 
 // NewDirectory loads a directory. The default domain takes its address from
@@ -76,6 +78,7 @@ func (d *Directory) reload(ctx context.Context) error {
 	for _, a := range records.Accounts {
 		x.accounts[a.ID], x.byName[a.Name] = &a, &a
 		x.anySuspends = x.anySuspends || a.Suspended
+		x.anyUnvetted = x.anyUnvetted || a.Unvetted
 	}
 	for _, domain := range records.Domains {
 		if domain.ID == DefaultDomainID {
@@ -86,7 +89,7 @@ func (d *Directory) reload(ctx context.Context) error {
 		x.domains[domain.ID], x.byHost[domain.Host] = &domain, &domain
 	}
 	for _, k := range records.Keys {
-		if replaced := d.adminKey != "" && k.Account == OperatorID && k.Name == AdminKeyName; !replaced {
+		if replaced := d.adminKey != "" && k.isAdmin(); !replaced {
 			x.keys[k.Hash] = &k
 		}
 	}
@@ -98,13 +101,26 @@ func (d *Directory) reload(ctx context.Context) error {
 }
 
 // Authenticate returns the holder of a secret, or fails with Unauthorized.
-func (d *Directory) Authenticate(secret string) (Caller, error) {
-	x := d.current.Load()
-	k := x.keys[HashKey(secret)]
+// Faces use a Door, which also slows guessing.
+func (d *Directory) Authenticate(secret string) (Caller, error) { return d.Holder(HashKey(secret)) }
+
+// Holder returns who holds a key, or fails with Unauthorized once it is
+// revoked or has expired. A session can keep the hash and ask on each request.
+func (d *Directory) Holder(hash KeyHash) (Caller, error) {
+	x, now := d.current.Load(), time.Now()
+	k := x.keys[hash]
 	if k == nil {
 		return Caller{}, fault.Unauthorized.Errorf("the API key is not valid")
 	}
-	return Caller{Account: k.Account, Role: k.Role, Name: x.accounts[k.Account].Name + "/" + k.Name}, nil
+	if !k.ExpiresAt.IsZero() && !now.Before(k.ExpiresAt) {
+		return Caller{}, fault.Unauthorized.Errorf("the API key expired at %s", k.ExpiresAt.Format(time.RFC3339))
+	}
+	d.uses.note(hash, now)
+	return x.accounts[k.Account].caller(k.Role, k.label()), nil
+}
+
+func (a *Account) caller(role Role, who string) Caller {
+	return Caller{Account: a.ID, Role: role, Name: a.Name + "/" + who, Suspended: a.Suspended}
 }
 
 // Account returns an account, or nil.
@@ -112,9 +128,9 @@ func (d *Directory) Account(id int64) *Account { return d.current.Load().account
 
 // AccountNamed returns an account that the caller may see, or fails with NotFound.
 func (d *Directory) AccountNamed(c Caller, name string) (*Account, error) {
-	a := d.current.Load().byName[name]
+	a := d.current.Load().byName[strings.ToLower(name)]
 	if a == nil || !c.Sees(a.ID) {
-		return nil, fault.NotFound.Errorf("there is no account %q", name)
+		return nil, errNoAccount(name)
 	}
 	return a, nil
 }
@@ -123,6 +139,12 @@ func (d *Directory) AccountNamed(c Caller, name string) (*Account, error) {
 func (d *Directory) Suspended(id int64) bool {
 	x := d.current.Load()
 	return x.anySuspends && x.accounts[id] != nil && x.accounts[id].Suspended
+}
+
+// Unvetted reports whether all of an account's links show the notice page.
+func (d *Directory) Unvetted(id int64) bool {
+	x := d.current.Load()
+	return x.anyUnvetted && x.accounts[id] != nil && x.accounts[id].Unvetted
 }
 
 // Domain returns a domain, or nil.

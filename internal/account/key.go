@@ -3,6 +3,7 @@ package account
 import (
 	"crypto/rand"
 	"crypto/sha256"
+	"encoding/hex"
 	"time"
 )
 
@@ -11,12 +12,30 @@ const AdminKeyName = "admin"
 
 // Key is an API key as it is stored: without its secret.
 type Key struct {
-	ID        int64
-	Account   int64
-	Name      string
-	Role      Role
-	Hash      KeyHash
-	CreatedAt time.Time
+	ID         int64
+	Account    int64
+	Name       string
+	Role       Role
+	Hash       KeyHash
+	CreatedAt  time.Time
+	ExpiresAt  time.Time // zero for never
+	LastUsedAt time.Time
+}
+
+// Handle names the key to people. Unlike ID it says nothing of other accounts' keys.
+func (k *Key) Handle() string { return hex.EncodeToString(k.Hash[:5]) }
+
+func (k *Key) isAdmin() bool { return k.Account == OperatorID && k.Name == AdminKeyName }
+
+// label is the key in the audit log.
+func (k *Key) label() string {
+	switch {
+	case k.isAdmin():
+		return k.Name
+	case k.Name == "":
+		return k.Handle()
+	}
+	return k.Name + "#" + k.Handle()
 }
 
 // KeyHash is the digest of a key's secret. Secrets are random, so a fast hash

@@ -11,7 +11,7 @@ import (
 
 // Redis runs commands, and fails quickly while the server is down or hung.
 type Redis interface {
-	Do(ctx context.Context, commands func(context.Context, rueidis.Client) error) error
+	Do(ctx context.Context, key string, commands func(context.Context, rueidis.Client) error) error
 }
 
 // takeScript is counter.take in Redis. It replies {ok, used, milliseconds left}.
@@ -47,7 +47,7 @@ func (s *Shared) Take(ctx context.Context, key string, n, limit int64) Status {
 	}
 	args := []string{strconv.FormatInt(n, 10), strconv.FormatInt(limit, 10), strconv.FormatInt(s.local.window.Milliseconds(), 10)}
 	var reply []int64
-	err := s.redis.Do(ctx, func(ctx context.Context, client rueidis.Client) (err error) {
+	err := s.redis.Do(ctx, s.prefix+key, func(ctx context.Context, client rueidis.Client) (err error) {
 		reply, err = takeScript.Exec(ctx, client, []string{s.prefix + key}, args).AsIntSlice()
 		return err
 	})

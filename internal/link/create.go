@@ -82,7 +82,7 @@ func (s *Service) Create(ctx context.Context, c account.Caller, r Request, onceK
 // CreateAll gives each request an outcome of its own, in order. A non-empty
 // onceKey makes the call safe to repeat.
 func (s *Service) CreateAll(ctx context.Context, c account.Caller, requests []Request, onceKey string) ([]Item, error) {
-	if err := c.Need(account.Writer); err != nil {
+	if err := s.Gate.Admit(ctx, c); err != nil {
 		return nil, err
 	}
 	if len(requests) > MaxBatch {
@@ -96,20 +96,43 @@ func (s *Service) CreateAll(ctx context.Context, c account.Caller, requests []Re
 	}
 	now := Now()
 	links := make([]Link, len(requests))
-	anyGood := false
 	for i := range requests {
 		item := &batch.Items[i]
 		if item.Err = s.draft(ctx, c, &requests[i], now, &links[i]); item.Err == nil {
-			item.Link, item.Reuse, anyGood = &links[i], requests[i].Reuse, true
+			item.Link, item.Reuse = &links[i], requests[i].Reuse
+		}
+	}
+	s.Gate.ScreenAll(ctx, c.Account, batch.Items)
+	if err := s.InsertWithinQuota(ctx, &batch); err != nil {
+		return nil, err
+	}
+	return batch.Items, nil
+}
+
+// InsertWithinQuota saves a batch that has passed the gate, and charges the
+// account for the links in it that turn out to be new.
+func (s *Service) InsertWithinQuota(ctx context.Context, batch *Batch) error {
+	drafts, wanted := make([]*Link, len(batch.Items)), 0
+	for i, item := range batch.Items {
+		if item.Err == nil {
+			drafts[i], wanted = item.Link, wanted+1
 		}
 	}
 	// A repeat gets its first answer even if, say, its expiry has since passed.
-	if anyGood || batch.Once != nil {
-		if err := s.Store.Insert(ctx, &batch); err != nil {
-			return nil, err
+	if wanted == 0 && batch.Once == nil {
+		return nil
+	}
+	if err := s.Gate.Spend(ctx, batch.Account, wanted); err != nil {
+		return err
+	}
+	err := s.Store.Insert(ctx, batch)
+	for i, item := range batch.Items {
+		if err == nil && item.Err == nil && item.Link == drafts[i] {
+			wanted--
 		}
 	}
-	return batch.Items, nil
+	s.Gate.Refund(ctx, batch.Account, wanted)
+	return err
 }
 
 // ErrBatchSize refuses more than MaxBatch requests.
@@ -162,6 +185,9 @@ func (s *Service) draft(ctx context.Context, c account.Caller, r *Request, now t
 		l.Kind, l.Code = Private, code.Random(privateLength)
 	case r.Alias != "":
 		l.Kind, l.Code = Alias, strings.TrimSpace(r.Alias)
+		if err := domain.CheckName(c.Account, l.Code); err != nil {
+			return fault.In("alias", err)
+		}
 		return s.checkAlias(ctx, l)
 	}
 	return nil

@@ -89,6 +89,9 @@ func (s *Service) Edit(ctx context.Context, c account.Caller, ref Ref, p Patch) 
 		if err := s.checkEdge(l, m.Link.EdgeTTL); err != nil {
 			return "", "", err
 		}
+		if err := s.Gate.Rescreen(ctx, l, m.Effective().Destinations()); err != nil {
+			return "", "", err
+		}
 		if !p.Has("blocked") {
 			if p.Has("blockReason") {
 				return "", "", invalid("blockReason", "blockReason goes with blocked")
@@ -125,6 +128,9 @@ func (l *Link) Block(c account.Caller, reason string) error {
 func (l *Link) Unblock(c account.Caller) error {
 	if others := l.Blocks &^ ByOwner; others != 0 && c.Role != account.Operator {
 		return fault.Forbidden.Errorf("this block was set by the %s, and only the operator can lift it", others.Names()[0])
+	}
+	if l.Blocks&ByScreening != 0 {
+		l.Screening = Overruled
 	}
 	l.Blocks, l.BlockReason = 0, ""
 	return nil

@@ -1,12 +1,14 @@
 package link
 
 import (
+	"context"
 	"net/url"
 	"strings"
 
 	"hop/internal/account"
 	"hop/internal/destination"
 	"hop/internal/fault"
+	"hop/internal/screen"
 )
 
 // Gate decides where links may lead. Every path that sets a destination goes
@@ -17,10 +19,57 @@ type Gate struct {
 	// OperatorDomains, unless empty, are the registrable domains to which the
 	// operator's own links are confined.
 	OperatorDomains []string
+	Screener        *screen.Screener
+	Limits          *account.Limits
+}
+
+// Admit starts every call that creates links: it checks the caller's role and
+// account, and counts the call against the rate limits.
+func (g *Gate) Admit(ctx context.Context, c account.Caller) error {
+	if err := c.Need(account.Writer); err != nil {
+		return err
+	}
+	a := g.Directory.Account(c.Account)
+	if err := a.MayLink(); err != nil {
+		return err
+	}
+	return g.Limits.Call(ctx, c, a)
+}
+
+// Spend takes links from the account's daily quota, or fails with TooFast.
+func (g *Gate) Spend(ctx context.Context, accountID int64, links int) error {
+	return g.Limits.Spend(ctx, g.Directory.Account(accountID), links)
+}
+
+// Refund gives back what was spent on links that were not made.
+func (g *Gate) Refund(ctx context.Context, accountID int64, links int) {
+	_ = g.Spend(context.WithoutCancel(ctx), accountID, -links) // giving back cannot fail
+}
+
+// Allowed is Check as the screener wants it, for where a destination redirects to.
+func (g *Gate) Allowed(accountID int64) func(url string) error {
+	return func(url string) error {
+		_, err := g.Check(accountID, url)
+		return err
+	}
+}
+
+// CheckPage is Check and all of the screening, for a URL that is no link's. It
+// has no notice page to fall back on, so it must be screened now.
+func (g *Gate) CheckPage(ctx context.Context, accountID int64, raw string) (string, error) {
+	url, err := g.Check(accountID, raw)
+	if err != nil || g.Screener.Offline() {
+		return url, err
+	}
+	verdict := g.Screener.Check(ctx, []string{url}, g.Allowed(accountID))[0]
+	if verdict.Unscreened {
+		return "", fault.Unavailable.Errorf("the page cannot be screened right now: try again later")
+	}
+	return url, verdict.Err
 }
 
 // Check returns the exact form of a destination that the account may link to,
-// or fails with the reason.
+// or fails with the reason. It makes no call: see ScreenAll for those.
 func (g *Gate) Check(accountID int64, raw string) (string, error) {
 	u, err := destination.Parse(raw)
 	if err == nil {
@@ -40,7 +89,19 @@ func (g *Gate) Allow(accountID int64, u destination.URL) error {
 	if accountID == account.OperatorID && len(g.OperatorDomains) > 0 && !destination.Within(u.Host, g.OperatorDomains) {
 		return fault.Invalid.Errorf("%s is outside the allowed domains (%s)", u.Host, strings.Join(g.OperatorDomains, ", "))
 	}
-	return nil
+	if accountID != account.OperatorID {
+		a := g.Directory.Account(accountID)
+		if a == nil {
+			return fault.Unavailable.Errorf("this node has not heard of the account yet: try again")
+		}
+		if err := a.MayLink(); err != nil {
+			return err
+		}
+		if !destination.Within(u.Host, a.Destinations) {
+			return fault.Invalid.Errorf("%s is outside the destination domains registered for %s: ask the operator to add it", u.Host, a.Name)
+		}
+	}
+	return g.Screener.Refuses(u.Text)
 }
 
 // loops reports whether the destination is hop itself. When hop has a port of

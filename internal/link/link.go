@@ -68,6 +68,7 @@ type Extras struct {
 	Terms       *StoredTerms `json:"terms,omitempty"`
 	BlockReason string       `json:"blockReason,omitempty"`
 	WasAtEdge   bool         `json:"wasAtEdge,omitempty"` // it once had an EdgeTTL
+	Standing
 }
 
 // EncodeExtras returns the stored form, which is empty if there is nothing to store.

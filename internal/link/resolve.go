@@ -1,6 +1,7 @@
 package link
 
 import (
+	"cmp"
 	"context"
 	"strings"
 	"time"
@@ -58,6 +59,7 @@ func (m *Match) Own() *Link {
 	if m.shared() {
 		l.ID, l.URL, l.Terms = m.ID, string(m.AppendURL(nil)), nil
 		l.Blocks, l.BlockReason, l.ExpiresAt, l.Version = 0, "", time.Time{}, 0
+		l.Standing = Standing{}
 	}
 	return &l
 }
@@ -66,6 +68,10 @@ func (m *Match) Own() *Link {
 func (m *Match) Effective() *Link {
 	l := m.Own()
 	l.Blocks, l.ExpiresAt, l.Terms = m.Blocks(), m.ExpiresAt(), m.ownTerms()
+	if m.Campaign != nil {
+		l.Notice = m.Noticed()
+		l.BlockReason = cmp.Or(l.BlockReason, m.Campaign.Shared.BlockReason)
+	}
 	return l
 }
 

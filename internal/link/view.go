@@ -25,6 +25,7 @@ type View struct {
 	Blocked     bool     `json:"blocked"`
 	BlockedBy   []string `json:"blockedBy,omitempty"`
 	BlockReason string   `json:"blockReason,omitempty"`
+	Notice      bool     `json:"notice,omitempty" doc:"Visitors are shown the destination and asked before they go on."`
 }
 
 // ShortURL is the address that people tap.
@@ -50,6 +51,10 @@ func (s *Service) View(l *Link) View {
 	}
 	if owner := s.Directory.Account(l.Account); owner != nil && owner.ID != account.OperatorID {
 		v.Account = owner.Name
+	}
+	v.Notice = l.Noticed() || s.Directory.Unvetted(l.Account)
+	if s.Directory.Suspended(l.Account) {
+		v.Blocked, v.BlockedBy = true, append(v.BlockedBy, "suspension")
 	}
 	if l.Kind == Alias {
 		v.Alias = l.Code

@@ -19,8 +19,6 @@ import (
 	"hop/internal/testserver"
 )
 
-func anywhere(string) error { return nil }
-
 func start(t testing.TB, c Config) *Screener {
 	t.Helper()
 	s, err := New(t.Context(), c, prometheus.NewRegistry())
@@ -161,7 +159,7 @@ func TestDownloadKeepsItsLastGoodCopy(t *testing.T) {
 	t.Cleanup(server.Close)
 
 	s := start(t, Config{Feeds: []string{server.URL + "/SECRET/feed"}, Refresh: 5 * time.Millisecond})
-	if v := check(s, "https://a.example/"); !v.Unscreened || !s.Batch().Finish(t.Context(), anywhere).Unscreened {
+	if v := check(s, "https://a.example/"); !v.Unscreened || !s.Sample().Check(t.Context(), anywhere).Unscreened {
 		t.Fatalf("with no copy yet: %+v", v)
 	}
 	serve(text("a.example\n"))
@@ -192,7 +190,7 @@ func TestOtherShortenersAreRefused(t *testing.T) {
 		"https://bit.ly/x": true, "http://www.tinyurl.com./x": true, "https://t.co:8443/x": true,
 		"https://youtu.be/x": false, "https://maps.app.goo.gl/x": false, "https://rabbit.ly/x": false,
 	} {
-		if got := check(s, url).Err != nil; got != want || (s.Batch().Check(url) != nil) != want {
+		if got := check(s, url).Err != nil; got != want {
 			t.Errorf("%s: refused %v, want %v", url, got, want)
 		}
 	}
@@ -218,19 +216,18 @@ func TestLargeFeedIsExactAndCompact(t *testing.T) {
 	if size := 8 * len(s.feeds[0].copy.Load().slots) / n; size > 22 {
 		t.Errorf("%d bytes an entry", size)
 	}
-	b := s.Batch()
-	if allocs := testing.AllocsPerRun(100, func() { _ = b.Check("https://host1.example/sale?c=1&d=2") }); allocs != 0 {
+	if allocs := testing.AllocsPerRun(100, func() { _ = s.Refuses("https://host1.example/sale?c=1&d=2") }); allocs != 0 {
 		t.Errorf("%v allocations a check", allocs)
 	}
 }
 
-func BenchmarkBatchCheck(b *testing.B) {
-	batch := largeFeed(b, 1_000_000).Batch()
+func BenchmarkRefuses(b *testing.B) {
+	s := largeFeed(b, 1_000_000)
 	for _, host := range []string{"www.shop.example", "host1.example"} {
 		b.Run(host, func(b *testing.B) {
 			url := "https://" + host + "/sale/diwali?c=1234567&utm_source=sms&utm_medium=text&utm_campaign=diwali"
 			for b.Loop() {
-				_ = batch.Check(url)
+				_ = s.Refuses(url)
 			}
 		})
 	}

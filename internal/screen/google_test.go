@@ -177,13 +177,11 @@ func TestCampaignMakesAFewCalls(t *testing.T) {
 	g := fakeWebRisk(t)
 	s := start(t, Config{WebRisk: g.Google})
 	batch := func(n int, format string) Verdict {
-		b := s.Batch()
+		b := s.Sample()
 		for i := range n {
-			if err := b.Check(fmt.Sprintf(format, i)); err != nil {
-				t.Fatal(err)
-			}
+			b.Add(fmt.Sprintf(format, i))
 		}
-		return b.Finish(t.Context(), anywhere)
+		return b.Check(t.Context(), anywhere)
 	}
 	if v := batch(100_000, "https://shop.example/item/%d?customer=1"); v != (Verdict{}) || g.calls.Load() != samplePages {
 		t.Errorf("%+v after %d calls", v, g.calls.Load())
@@ -191,7 +189,7 @@ func TestCampaignMakesAFewCalls(t *testing.T) {
 	if v := batch(10, "https://bad.example/?customer=%d"); !v.Google {
 		t.Errorf("a listed host: %+v", v)
 	}
-	if v := batch(10_000, "https://shop%d.example/"); !v.Unscreened || g.calls.Load() > 2*sampleHosts {
+	if v := batch(10_000, "https://shop%d.example/"); !v.Unscreened || g.calls.Load() > 2*newHosts {
 		t.Errorf("more hosts than the sample holds: %+v after %d calls", v, g.calls.Load())
 	}
 }

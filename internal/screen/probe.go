@@ -53,7 +53,7 @@ func (s *Screener) visit(ctx context.Context, urls []string, verdicts []Verdict,
 	var judged []Verdict
 	for i, target := range targets {
 		if target != "" {
-			v := Verdict{Err: s.local(splitHost(target))}
+			v := Verdict{Err: s.Refuses(target)}
 			if v.Err == nil {
 				v.Err = allowed(target)
 			}
@@ -74,6 +74,8 @@ func (s *Screener) visit(ctx context.Context, urls []string, verdicts []Verdict,
 // run returns where the URL redirects to, if anywhere. A fault.Invalid refuses
 // the URL; any other error means that nothing was learnt.
 func (p Probe) run(ctx context.Context, url string) (target string, err error) {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
 	if p.Resolve != nil {
 		if err := p.resolve(ctx, url); err != nil {
 			return "", err

@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"slices"
 	"sync"
 	"time"
 
@@ -39,7 +40,8 @@ type Verdict struct {
 }
 
 // Screener judges URLs that are in the exact form of package destination. It
-// is safe for concurrent use.
+// is safe for concurrent use. The methods that make no call accept a nil one,
+// which knows only the other shorteners.
 type Screener struct {
 	feeds    []*feed
 	refresh  time.Duration
@@ -110,6 +112,9 @@ func (s *Screener) AsksGoogle() bool { return len(s.advisers) > 0 }
 func (s *Screener) Listed(url string) error { return s.listed(splitHost(url)) }
 
 func (s *Screener) listed(host, rest string) error {
+	if s == nil {
+		return nil
+	}
 	for _, f := range s.feeds {
 		if l := f.copy.Load(); l != nil && l.lists(host, rest) {
 			return fault.Invalid.Errorf("the destination is listed as harmful by the blocklist %s", f.name)
@@ -121,6 +126,9 @@ func (s *Screener) listed(host, rest string) error {
 // Watches reports whether any page on the URL's host is listed. If none is,
 // the other URLs on that host need no check of their own.
 func (s *Screener) Watches(url string) bool {
+	if s == nil {
+		return false
+	}
 	host, _ := splitHost(url)
 	for _, f := range s.feeds {
 		if l := f.copy.Load(); l != nil {
@@ -132,8 +140,14 @@ func (s *Screener) Watches(url string) bool {
 	return false
 }
 
-// local is all that can be said of a new destination without a call.
-func (s *Screener) local(host, rest string) error {
+// Offline reports whether Check would add nothing to Refuses.
+func (s *Screener) Offline() bool { return s == nil || !s.calls() && !s.missingFeed() }
+
+func (s *Screener) calls() bool { return s.AsksGoogle() || s.probe.on() }
+
+// Refuses says all that can be said against a new destination without a call.
+func (s *Screener) Refuses(url string) error {
+	host, rest := splitHost(url)
 	if shorteners[host] {
 		return fault.Invalid.Errorf("%s is a link shortener, which hides the real destination; use the address that it leads to", host)
 	}
@@ -145,10 +159,10 @@ func (s *Screener) local(host, rest string) error {
 func (s *Screener) Check(ctx context.Context, urls []string, allowed func(url string) error) []Verdict {
 	verdicts := make([]Verdict, len(urls))
 	for i, url := range urls {
-		verdicts[i].Err = s.local(splitHost(url))
+		verdicts[i].Err = s.Refuses(url)
 	}
 	s.markMissingFeeds(verdicts)
-	if s.AsksGoogle() || s.probe.on() {
+	if s.calls() {
 		ctx, cancel := context.WithTimeout(ctx, patience)
 		defer cancel()
 		s.askGoogle(ctx, urls, verdicts)
@@ -157,24 +171,31 @@ func (s *Screener) Check(ctx context.Context, urls []string, allowed func(url st
 	return verdicts
 }
 
-// Recheck judges saved destinations against the feeds and Google. It contacts
-// no destination, and takes as long as Google's quota requires.
-func (s *Screener) Recheck(ctx context.Context, urls []string) []Verdict {
+// Recheck judges saved destinations against the feeds and Google, taking as
+// long as Google's quota requires. Only with visit set does it probe them too.
+func (s *Screener) Recheck(ctx context.Context, urls []string, visit bool) []Verdict {
 	verdicts := make([]Verdict, len(urls))
 	for i, url := range urls {
 		verdicts[i].Err = s.Listed(url)
 	}
 	s.markMissingFeeds(verdicts)
 	s.askGoogle(ctx, urls, verdicts)
+	if visit {
+		s.visit(ctx, urls, verdicts, anywhere)
+	}
 	return verdicts
 }
 
+func anywhere(string) error { return nil }
+
+func (s *Screener) missingFeed() bool {
+	return slices.ContainsFunc(s.feeds, func(f *feed) bool { return f.copy.Load() == nil })
+}
+
 func (s *Screener) markMissingFeeds(verdicts []Verdict) {
-	for _, f := range s.feeds {
-		if f.copy.Load() == nil {
-			for i := range verdicts {
-				verdicts[i].Unscreened = verdicts[i].Err == nil
-			}
+	if s.missingFeed() {
+		for i := range verdicts {
+			verdicts[i].Unscreened = verdicts[i].Err == nil
 		}
 	}
 }

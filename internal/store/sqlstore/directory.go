@@ -4,42 +4,141 @@ import (
 	"context"
 	"database/sql"
 	"encoding/json"
+	"errors"
 	"time"
 
 	"hop/internal/account"
 	"hop/internal/change"
+	"hop/internal/fault"
 )
 
 // LoadDirectory is an account.Loader. Keys are read before accounts, so that
 // each key's account is there.
-func (s *Store) LoadDirectory(ctx context.Context) (r account.Records, err error) {
-	r.Keys, err = All(ctx, s.Conn, func(rows *sql.Rows) (k account.Key, err error) {
+func (c Conn) LoadDirectory(ctx context.Context) (r account.Records, err error) {
+	r.Keys, err = All(ctx, c, func(rows *sql.Rows) (k account.Key, err error) {
 		var hash []byte
-		var created int64
-		err = rows.Scan(&k.ID, &k.Account, &k.Name, &k.Role, &hash, &created)
+		var created, expires, used int64
+		err = rows.Scan(&k.ID, &k.Account, &k.Name, &k.Role, &hash, &created, &expires, &used)
 		copy(k.Hash[:], hash)
-		k.CreatedAt = Time(created)
+		k.CreatedAt, k.ExpiresAt, k.LastUsedAt = Time(created), Time(expires), Time(used)
 		return k, err
-	}, "SELECT id, account_id, name, role, hash, created_at FROM api_keys")
+	}, "SELECT id, account_id, name, role, hash, created_at, expires_at, last_used_at FROM api_keys ORDER BY id")
 	if err != nil {
 		return r, err
 	}
-	r.Domains, err = All(ctx, s.Conn, func(rows *sql.Rows) (d account.Domain, err error) {
-		err = rows.Scan(&d.ID, &d.Account, &d.Host, &d.BaseURL)
+	r.Domains, err = All(ctx, c, func(rows *sql.Rows) (d account.Domain, err error) {
+		var prefixes []byte
+		if err = rows.Scan(&d.ID, &d.Account, &d.Host, &d.BaseURL, &d.RootURL, &d.NotFoundURL, &prefixes); err == nil {
+			err = json.Unmarshal(prefixes, &d.Prefixes)
+		}
 		return d, err
-	}, "SELECT id, account_id, host, base_url FROM domains")
+	}, "SELECT id, account_id, host, base_url, root_url, not_found_url, prefixes FROM domains")
 	if err != nil {
 		return r, err
 	}
-	r.Accounts, err = All(ctx, s.Conn, func(rows *sql.Rows) (a account.Account, err error) {
+	r.Accounts, err = All(ctx, c, func(rows *sql.Rows) (a account.Account, err error) {
 		var destinations []byte
 		var created int64
-		if err = rows.Scan(&a.ID, &a.Name, &a.Verified, &a.Suspended, &destinations, &created); err == nil {
+		if err = rows.Scan(&a.ID, &a.Name, &a.Verified, &a.Suspended, &a.Unvetted, &a.RateLimit, &a.DailyQuota, &destinations, &created); err == nil {
 			a.CreatedAt, err = Time(created), json.Unmarshal(destinations, &a.Destinations)
 		}
 		return a, err
-	}, "SELECT id, name, verified, suspended, destinations, created_at FROM accounts")
+	}, "SELECT id, name, verified, suspended, unvetted, rate_limit, daily_quota, destinations, created_at FROM accounts")
 	return r, err
+}
+
+// Amend implements account.Store.
+func (s *Store) Amend(ctx context.Context, decide func(account.Records) (account.Amendment, error)) error {
+	return s.Write(ctx, func(ctx context.Context, tx *Tx) error {
+		records, err := tx.LoadDirectory(ctx)
+		if err != nil {
+			return err
+		}
+		m, err := decide(records)
+		switch {
+		case err != nil:
+			return err
+		case m.Account != nil:
+			err = tx.saveAccount(ctx, m.Account)
+			m.Change.Account = m.Account.ID
+		case m.Domain != nil && m.Drop:
+			err = tx.dropDomain(ctx, m.Domain)
+		case m.Domain != nil:
+			err = tx.saveDomain(ctx, m.Domain)
+		case m.Key != nil && m.Drop:
+			_, err = tx.Exec(ctx, "DELETE FROM api_keys WHERE id = $1", m.Key.ID)
+		case m.Key != nil:
+			err = tx.addKey(ctx, m.Key)
+		default:
+			return nil
+		}
+		tx.Log(m.Change)
+		return err
+	})
+}
+
+// number gives a new record the table's next id.
+func (tx *Tx) number(ctx context.Context, table string, id *int64) (err error) {
+	if *id == 0 {
+		_, err = tx.One(ctx, []any{id}, "SELECT COALESCE(max(id), 0) + 1 FROM "+table)
+	}
+	return err
+}
+
+func (tx *Tx) saveAccount(ctx context.Context, a *account.Account) error {
+	destinations, err := json.Marshal(a.Destinations)
+	if err = errors.Join(err, tx.number(ctx, "accounts", &a.ID)); err != nil {
+		return err
+	}
+	_, err = tx.Exec(ctx, `INSERT INTO accounts (id, name, created_at, verified, suspended, unvetted, rate_limit, daily_quota, destinations)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9) ON CONFLICT (id) DO UPDATE
+		SET verified = $4, suspended = $5, unvetted = $6, rate_limit = $7, daily_quota = $8, destinations = $9`,
+		a.ID, a.Name, Millis(a.CreatedAt), a.Verified, a.Suspended, a.Unvetted, a.RateLimit, a.DailyQuota, string(destinations))
+	return err
+}
+
+func (tx *Tx) saveDomain(ctx context.Context, d *account.Domain) error {
+	prefixes, err := json.Marshal(d.Prefixes)
+	if err = errors.Join(err, tx.number(ctx, "domains", &d.ID)); err != nil {
+		return err
+	}
+	_, err = tx.Exec(ctx, `INSERT INTO domains (id, account_id, host, base_url, root_url, not_found_url, prefixes)
+		VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT (id) DO UPDATE SET root_url = $5, not_found_url = $6, prefixes = $7`,
+		d.ID, d.Account, d.Host, d.BaseURL, d.RootURL, d.NotFoundURL, string(prefixes))
+	return err
+}
+
+func (tx *Tx) dropDomain(ctx context.Context, d *account.Domain) error {
+	used, err := tx.One(ctx, []any{new(int64)}, `SELECT id FROM links WHERE domain_id = $1 AND domain_id <> 1
+		UNION ALL SELECT id FROM campaigns WHERE domain_id = $1 LIMIT 1`, d.ID)
+	if used {
+		return fault.Conflict.Errorf("%s has links, and without it their codes could lead to other people's pages", d.Host)
+	}
+	if err == nil {
+		_, err = tx.Exec(ctx, "DELETE FROM domains WHERE id = $1", d.ID)
+	}
+	return err
+}
+
+func (tx *Tx) addKey(ctx context.Context, k *account.Key) error {
+	if err := tx.number(ctx, "api_keys", &k.ID); err != nil {
+		return err
+	}
+	_, err := tx.Exec(ctx, "INSERT INTO api_keys (id, account_id, name, role, hash, created_at, expires_at) VALUES ($1, $2, $3, $4, $5, $6, $7)",
+		k.ID, k.Account, k.Name, string(k.Role), k.Hash[:], Millis(k.CreatedAt), Millis(k.ExpiresAt))
+	return err
+}
+
+// SaveKeyUses implements account.Store.
+func (s *Store) SaveKeyUses(ctx context.Context, uses map[account.KeyHash]time.Time) error {
+	return s.Write(ctx, func(ctx context.Context, tx *Tx) error {
+		for hash, at := range uses {
+			if _, err := tx.Exec(ctx, "UPDATE api_keys SET last_used_at = $1 WHERE hash = $2 AND last_used_at < $1", Millis(at), hash[:]); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
 }
 
 // SetAdminKey gives the operator a first key, or with replace set a new one in
@@ -59,9 +158,6 @@ func (s *Store) SetAdminKey(ctx context.Context, replace bool, issue func() (acc
 			return err
 		}
 		tx.Log(change.Change{Actor: "server", Account: account.OperatorID, Action: "key.create", Subject: account.AdminKeyName})
-		_, err = tx.Exec(ctx, `INSERT INTO api_keys (id, account_id, name, role, hash, created_at)
-			VALUES ((SELECT COALESCE(max(id), 0) + 1 FROM api_keys), $1, $2, $3, $4, $5)`,
-			account.OperatorID, account.AdminKeyName, string(account.Operator), hash[:], Millis(time.Now()))
-		return err
+		return tx.addKey(ctx, &account.Key{Account: account.OperatorID, Name: account.AdminKeyName, Role: account.Operator, Hash: hash, CreatedAt: time.Now()})
 	})
 }

@@ -17,25 +17,33 @@ CREATE TABLE accounts (
     name         {{.Name}} NOT NULL UNIQUE,
     verified     BOOLEAN NOT NULL DEFAULT FALSE,
     suspended    BOOLEAN NOT NULL DEFAULT FALSE,
+    unvetted     BOOLEAN NOT NULL DEFAULT FALSE,
+    rate_limit   BIGINT NOT NULL DEFAULT 0,
+    daily_quota  BIGINT NOT NULL DEFAULT 0,
     destinations TEXT NOT NULL DEFAULT '[]',
     created_at   BIGINT NOT NULL
 );
 
 -- The default domain's address comes from the settings, so that it can move.
 CREATE TABLE domains (
-    id         {{.Key}},
-    account_id BIGINT NOT NULL,
-    host       {{.Name}} NOT NULL UNIQUE,
-    base_url   TEXT NOT NULL
+    id            {{.Key}},
+    account_id    BIGINT NOT NULL,
+    host          {{.Name}} NOT NULL UNIQUE,
+    base_url      TEXT NOT NULL,
+    root_url      TEXT NOT NULL DEFAULT '',
+    not_found_url TEXT NOT NULL DEFAULT '',
+    prefixes      TEXT NOT NULL DEFAULT '{}'
 );
 
 CREATE TABLE api_keys (
-    id         {{.Key}},
-    account_id BIGINT NOT NULL,
-    name       TEXT NOT NULL,
-    role       TEXT NOT NULL,
-    hash       {{.Blob}} NOT NULL UNIQUE,
-    created_at BIGINT NOT NULL
+    id           {{.Key}},
+    account_id   BIGINT NOT NULL,
+    name         TEXT NOT NULL,
+    role         TEXT NOT NULL,
+    hash         {{.Blob}} NOT NULL UNIQUE,
+    created_at   BIGINT NOT NULL,
+    expires_at   BIGINT NOT NULL DEFAULT 0,
+    last_used_at BIGINT NOT NULL DEFAULT 0
 );
 
 -- A row is never removed: a deleted link keeps its id and name out of use.
@@ -141,4 +149,4 @@ INSERT INTO search_progress VALUES (0);
 
 INSERT INTO installation (code_key, next_id, change_seq, epoch) VALUES ({{.NewCodeKey}}, 1, 0, 0);
 INSERT INTO accounts (id, name, verified, created_at) VALUES (1, 'operator', TRUE, {{.Now}});
-INSERT INTO domains VALUES (1, 0, '', '');
+INSERT INTO domains (id, account_id, host, base_url) VALUES (1, 0, '', '');

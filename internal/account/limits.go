@@ -1,0 +1,107 @@
+package account
+
+import (
+	"cmp"
+	"context"
+	"strconv"
+	"time"
+
+	"hop/internal/fault"
+	"hop/internal/limit"
+)
+
+// Allowance is the server's default limits on creation. Zero means no limit.
+// None of them applies to the operator's account.
+type Allowance struct {
+	PerAccount int64 // calls a minute
+	PerAddress int64 // calls a minute
+	DailyQuota int64 // links a day, for an account
+}
+
+// Limits holds accounts and addresses to their allowances. A nil one allows everything.
+type Limits struct {
+	defaults                    Allowance
+	accounts, addresses, quotas *limit.Shared
+}
+
+// NewLimits shares its counts with other nodes through redis, which may be nil.
+func NewLimits(defaults Allowance, redis limit.Redis) *Limits {
+	return &Limits{
+		defaults:  defaults,
+		accounts:  limit.NewShared(redis, "hop:rate:", time.Minute),
+		addresses: limit.NewShared(redis, "hop:from:", time.Minute),
+		quotas:    limit.NewShared(redis, "hop:quota:", 24*time.Hour),
+	}
+}
+
+type watcherKey struct{}
+
+// WatchLimits returns a context in which see is told how the caller stands
+// against its tightest limit on calls, for rate-limit headers.
+func WatchLimits(ctx context.Context, see func(limit.Status)) context.Context {
+	return context.WithValue(ctx, watcherKey{}, see)
+}
+
+func tell(ctx context.Context, status limit.Status) {
+	if see, ok := ctx.Value(watcherKey{}).(func(limit.Status)); ok {
+		see(status)
+	}
+}
+
+func (l *Limits) allowance(a *Account) Allowance {
+	if l == nil {
+		return Allowance{}
+	}
+	if a.ID == OperatorID {
+		return Allowance{PerAccount: a.RateLimit, DailyQuota: a.DailyQuota}
+	}
+	own := Allowance{PerAccount: cmp.Or(a.RateLimit, l.defaults.PerAccount), DailyQuota: cmp.Or(a.DailyQuota, l.defaults.DailyQuota)}
+	if l.defaults.PerAddress > 0 {
+		own.PerAddress = max(l.defaults.PerAddress, a.RateLimit) // a raised limit must be usable from one machine
+	}
+	return own
+}
+
+// Call counts one call that creates links, however many, or fails with TooFast.
+func (l *Limits) Call(ctx context.Context, c Caller, a *Account) error {
+	own := l.allowance(a)
+	var tightest limit.Status
+	if own.PerAddress > 0 && c.Addr.IsValid() {
+		if tightest = l.addresses.Take(ctx, limit.Network(c.Addr).String(), 1, own.PerAddress); !tightest.OK {
+			return tooFast(ctx, tightest, "this address may make %d calls a minute that create links", own.PerAddress)
+		}
+	}
+	if own.PerAccount > 0 {
+		status := l.accounts.Take(ctx, strconv.FormatInt(a.ID, 10), 1, own.PerAccount)
+		if !status.OK {
+			return tooFast(ctx, status, "the account may make %d calls a minute that create links; one bulk call or campaign makes many", own.PerAccount)
+		}
+		if !tightest.OK || status.Remaining < tightest.Remaining {
+			tightest = status
+		}
+	}
+	if tightest.OK {
+		tell(ctx, tightest)
+	}
+	return nil
+}
+
+// Spend takes links from the account's quota, all or none, or fails with
+// TooFast. A negative number gives back those that were not made after all.
+func (l *Limits) Spend(ctx context.Context, a *Account, links int) error {
+	quota := l.allowance(a).DailyQuota
+	if quota == 0 || links == 0 {
+		return nil
+	}
+	if status := l.quotas.Take(ctx, strconv.FormatInt(a.ID, 10), int64(links), quota); !status.OK {
+		return tooFast(ctx, status, "the account has %d left of its quota of %d links a day, and this needs %d", status.Remaining, quota, links)
+	}
+	return nil
+}
+
+func tooFast(ctx context.Context, status limit.Status, format string, args ...any) error {
+	tell(ctx, status)
+	err := fault.TooFast.Errorf(format, args...)
+	err.RetryAfter = status.Reset
+	return err
+}

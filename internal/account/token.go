@@ -1,0 +1,139 @@
+package account
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+	"unicode"
+
+	"github.com/coreos/go-oidc/v3/oidc"
+
+	"hop/internal/fault"
+)
+
+// The claims with which an issuer names a caller's account and role itself.
+const (
+	accountClaim = "hop_account"
+	roleClaim    = "hop_role"
+)
+
+// Identity is who an issuer vouched for, and what they are to hop.
+type Identity struct {
+	User    string
+	Account string
+	Role    Role
+}
+
+// grant gives an account and role to tokens in which a claim has, or lists, a value.
+type grant struct {
+	claim, value, account string
+	role                  Role
+}
+
+// Tokens checks JWTs from one OIDC issuer.
+type Tokens struct {
+	issuer, audience string
+	grants           []grant
+	provider         atomic.Pointer[oidc.Provider]
+}
+
+// NewTokens accepts the issuer's tokens for an audience. Each grant is written
+// CLAIM=VALUE:ACCOUNT/ROLE. The issuer is first contacted when a token arrives,
+// so that its being down does not stop hop from starting.
+func NewTokens(issuer, audience string, grants []string) (*Tokens, error) {
+	if audience == "" {
+		return nil, errors.New("--oidc-issuer needs --oidc-audience, or tokens meant for any other service would be accepted")
+	}
+	t := &Tokens{issuer: issuer, audience: audience}
+	for _, text := range grants {
+		colon := strings.LastIndexByte(text, ':')
+		claim, value, _ := strings.Cut(text[:max(colon, 0)], "=")
+		account, role, _ := strings.Cut(text[colon+1:], "/")
+		if claim == "" || value == "" || account == "" || ranks[Role(role)] == 0 {
+			return nil, fmt.Errorf("--oidc-grant %q must be CLAIM=VALUE:ACCOUNT/ROLE, such as groups=marketing:acme/writer", text)
+		}
+		t.grants = append(t.grants, grant{claim, value, account, Role(role)})
+	}
+	return t, nil
+}
+
+// Provider returns the issuer's endpoints and keys, or fails with Unavailable.
+func (t *Tokens) Provider(ctx context.Context) (*oidc.Provider, error) {
+	if p := t.provider.Load(); p != nil {
+		return p, nil
+	}
+	p, err := oidc.NewProvider(oidc.ClientContext(ctx, &http.Client{Timeout: 5 * time.Second}), t.issuer)
+	if err != nil {
+		return nil, fault.Unavailable.Errorf("the OIDC issuer cannot be reached, or is not the one configured").Because(err)
+	}
+	t.provider.Store(p)
+	return p, nil
+}
+
+// Verify checks a token's signature, issuer, audience and times, and identifies it.
+func (t *Tokens) Verify(ctx context.Context, raw string) (Identity, error) {
+	p, err := t.Provider(ctx)
+	if err != nil {
+		return Identity{}, err
+	}
+	token, err := p.Verifier(&oidc.Config{ClientID: t.audience}).Verify(ctx, raw)
+	if err != nil {
+		return Identity{}, fault.Unauthorized.Errorf("the token is not valid: %.200s", strings.TrimPrefix(err.Error(), "oidc: "))
+	}
+	return t.Identify(token)
+}
+
+// Identify maps a verified token to an account and role: by the first grant
+// that fits, or else by its own hop_account and hop_role. It fails with Forbidden.
+func (t *Tokens) Identify(token *oidc.IDToken) (Identity, error) {
+	var claims map[string]any
+	if err := token.Claims(&claims); err != nil {
+		return Identity{}, err
+	}
+	// Many issuers let people type any address.
+	if claims["email_verified"] != true {
+		delete(claims, "email")
+	}
+	user := token.Subject
+	if email, ok := claims["email"].(string); ok {
+		user, claims["email"] = email, strings.ToLower(email)
+	}
+	user = fmt.Sprintf("%.200s", strings.Map(printable, user))
+	for _, g := range t.grants {
+		values, _ := claims[g.claim].([]any)
+		if g.claim == "email" {
+			g.value = strings.ToLower(g.value)
+		}
+		if claims[g.claim] == g.value || slices.Contains(values, any(g.value)) {
+			return Identity{User: user, Account: g.account, Role: g.role}, nil
+		}
+	}
+	account, _ := claims[accountClaim].(string)
+	role, _ := claims[roleClaim].(string)
+	if account == "" || role == "" {
+		return Identity{}, fault.Forbidden.Errorf("%s has no access: no --oidc-grant fits, and the token lacks %s or %s", user, accountClaim, roleClaim)
+	}
+	return Identity{User: user, Account: account, Role: Role(role)}, nil
+}
+
+func printable(r rune) rune {
+	if unicode.IsPrint(r) {
+		return r
+	}
+	return unicode.ReplacementChar
+}
+
+// CallerFor returns the caller that an identity is now, or fails with
+// Forbidden. A session can keep the identity and ask on each request.
+func (d *Directory) CallerFor(id Identity) (Caller, error) {
+	a := d.current.Load().byName[strings.ToLower(id.Account)]
+	if a == nil || id.Role.check(a.ID) != nil {
+		return Caller{}, fault.Forbidden.Errorf("%s has no access: there is no account %.64q with a role %.20q", id.User, id.Account, id.Role)
+	}
+	return a.caller(id.Role, id.User), nil
+}

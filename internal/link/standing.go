@@ -1,0 +1,91 @@
+package link
+
+import (
+	"context"
+	"slices"
+
+	"hop/internal/screen"
+)
+
+// Screening is what remains to be remembered of screening a link.
+type Screening uint8
+
+// The zero value means nothing. The numbers are stored.
+const (
+	// Unscreened links show the notice page until a later check is answered.
+	Unscreened Screening = iota + 1
+	// Advised links are blocked on Google's word, for as long as Google repeats it.
+	Advised
+	// Overruled links were unblocked by the operator against screening. Sweeps
+	// leave them alone until a destination changes.
+	Overruled
+)
+
+// Standing is how far hop trusts a link or campaign. Its owner cannot set it.
+type Standing struct {
+	Screening Screening `json:"screening,omitempty"`
+	Notice    bool      `json:"notice,omitempty"` // the operator put it behind the notice page
+}
+
+// Noticed reports whether visitors get the notice page, whoever owns the link.
+func (s Standing) Noticed() bool { return s.Notice || s.Screening == Unscreened }
+
+// Noticed reports whether the link or its campaign is behind the notice page.
+func (m *Match) Noticed() bool {
+	return m.Link.Noticed() || m.Campaign != nil && m.Campaign.Shared.Noticed()
+}
+
+// ScreenAll makes the checks that take a call on new links of one account,
+// whose destinations have passed Check. It refuses an item by setting its Err.
+func (g *Gate) ScreenAll(ctx context.Context, accountID int64, items []Item) {
+	if g.Screener.Offline() {
+		return
+	}
+	var urls []string
+	var owners []*Item
+	for i := range items {
+		if items[i].Err == nil {
+			for _, url := range items[i].Link.Destinations() {
+				urls, owners = append(urls, url), append(owners, &items[i])
+			}
+		}
+	}
+	for i, verdict := range g.Screener.Check(ctx, urls, g.Allowed(accountID)) {
+		if item := owners[i]; item.Err == nil {
+			if item.Err = item.Link.Take(verdict); item.Err != nil {
+				item.Link = nil
+			}
+		}
+	}
+}
+
+// Rescreen is ScreenAll for the destinations that an edit gave to l.
+func (g *Gate) Rescreen(ctx context.Context, l *Link, had []string) error {
+	added := slices.DeleteFunc(l.Destinations(), func(url string) bool { return slices.Contains(had, url) })
+	if len(added) == 0 {
+		return nil
+	}
+	if l.Screening == Overruled {
+		l.Screening = 0
+	}
+	if g.Screener.Offline() {
+		return nil
+	}
+	for _, verdict := range g.Screener.Check(ctx, added, g.Allowed(l.Account)) {
+		if err := l.Take(verdict); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Take returns the refusal in a verdict on a new destination, or notes that it went unscreened.
+func (l *Link) Take(v screen.Verdict) error {
+	if v.Err != nil {
+		return invalid("url", "%s", v.Err)
+	}
+	if v.Unscreened && l.Screening != Advised {
+		l.Screening = Unscreened
+	}
+	return nil
+}
