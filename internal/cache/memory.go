@@ -24,12 +24,20 @@ const readTimeout = 3 * time.Second
 // one read of simultaneous misses. A read that is under way when its key goes
 // stale is neither kept nor shared with later callers.
 type Memory struct {
+	// ReadAhead, if set before use, fetches a link's neighbours along with it
+	// while the cache is less than half full. Links that are made together are
+	// tapped together, and each then costs a tenth of a read.
+	ReadAhead Loader
+
 	maxBytes uint64
 	entries  atomic.Pointer[otter.Cache[change.Key, link.Entry]]
 	loader   otter.Loader[change.Key, link.Entry]
 
 	hits, misses atomic.Uint64
 }
+
+// Loader reads many keys at once, and may leave some out.
+type Loader = func(context.Context, []change.Key) (map[change.Key]link.Entry, error)
 
 // NewMemory caches about maxBytes of what it reads from the source. Metrics may be nil.
 func NewMemory(source link.Source, maxBytes uint64, metrics prometheus.Registerer) *Memory {
@@ -77,12 +85,21 @@ func (m *Memory) Read(ctx context.Context, key change.Key) (link.Entry, error) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, readTimeout)
 	defer cancel()
+	if key.Kind == change.ByID && m.ReadAhead != nil && m.entries.Load().WeightedSize() < m.maxBytes/2 {
+		neighbours := make([]change.Key, link.RunSize)
+		for i := range neighbours {
+			neighbours[i] = change.Key{Kind: change.ByID, ID: key.ID - key.ID%link.RunSize + uint64(i)}
+		}
+		if err := m.Fill(ctx, neighbours, m.ReadAhead); err != nil {
+			return link.Entry{}, err
+		}
+	}
 	return m.entries.Load().Get(ctx, key, m.loader)
 }
 
 // Fill caches what one call of load returns for the keys that are not cached
 // yet, with the same guard against racing changes as Read.
-func (m *Memory) Fill(ctx context.Context, keys []change.Key, load func(context.Context, []change.Key) (map[change.Key]link.Entry, error)) error {
+func (m *Memory) Fill(ctx context.Context, keys []change.Key, load Loader) error {
 	_, err := m.entries.Load().BulkGet(ctx, keys, otter.BulkLoaderFunc[change.Key, link.Entry](load))
 	return err
 }

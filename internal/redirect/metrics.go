@@ -15,6 +15,7 @@ import (
 const timedOneIn = 8
 
 type metrics struct {
+	server   *Server // counts the open connections
 	replies  *prometheus.CounterVec
 	byStatus [600]atomic.Pointer[prometheus.Counter]
 	latency  prometheus.Histogram

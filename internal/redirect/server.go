@@ -15,9 +15,14 @@ const (
 	// maxHead has room for 16 KB of headers and the request line.
 	maxHead        = 20 << 10
 	maxBody        = 8 << 10
-	maxConnections = 50_000
-	readTimeout    = 10 * time.Second
-	writeTimeout   = 10 * time.Second
+	maxConnections = 16_384
+	// Browsers hold on to connections that they will never use again. Past
+	// this many, each is closed after its reply.
+	maxKeptAlive = 2048
+	// noProbes turns off TCP keep-alive, which would cost each connection four system calls.
+	noProbes     = -1
+	readTimeout  = 10 * time.Second
+	writeTimeout = 10 * time.Second
 	// idleTimeout outlasts the usual load balancer's, which must hang up first.
 	idleTimeout = 75 * time.Second
 )
@@ -28,7 +33,7 @@ type Server = fasthttp.Server
 // NewServer prepares to serve the handler. Metrics may be nil.
 func NewServer(h *Handler, metrics prometheus.Registerer) *Server {
 	h.metrics = newMetrics(metrics)
-	return &Server{
+	h.metrics.server = &Server{
 		Handler:                      h.handle,
 		ErrorHandler:                 refuseMalformed,
 		ReadBufferSize:               maxHead,
@@ -44,6 +49,7 @@ func NewServer(h *Handler, metrics prometheus.Registerer) *Server {
 		SecureErrorLogMessage:        true,
 		Logger:                       silence{},
 	}
+	return h.metrics.server
 }
 
 // silence stands in for fasthttp's log, whose lines have visitors' addresses in them.
@@ -70,6 +76,9 @@ func (h *Handler) finish(v *visit) {
 		slog.Error("panic while redirecting", "panic", p, "stack", string(debug.Stack()))
 		v.Response.Reset()
 		v.show(&unavailablePage)
+	}
+	if h.metrics.server.GetOpenConnectionsCount() > maxKeptAlive {
+		v.SetConnectionClose()
 	}
 	h.metrics.observe(v)
 	visits.Put(v)

@@ -27,6 +27,9 @@ func (s *server) startLinks(context.Context) error {
 	s.links = &link.Service{Store: s.store, Directory: s.directory, Gate: gate}
 	s.cache = cache.NewMemory(s.source, s.cacheSize(), s.metrics)
 	s.feed.Subscribe(s.cache.Apply)
+	if s.sql != nil && s.shared == nil {
+		s.cache.ReadAhead = s.sql.ReadLinks
+	}
 	s.redirects = &redirect.Handler{
 		Links: link.Resolver{Source: s.cache, Decoder: s.store}, Directory: s.directory, Proxies: proxies, Status: s.Redirect,
 	}

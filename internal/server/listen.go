@@ -19,9 +19,7 @@ const drainTimeout = 20 * time.Second
 
 // listen comes first, so that a port in use is found before anything is written.
 func (s *server) listen(ctx context.Context) (err error) {
-	// Idle connections time out anyway, and keep-alive probes cost four system calls for each.
-	config := net.ListenConfig{KeepAlive: -1}
-	if s.public, err = config.Listen(ctx, "tcp", s.Listen); err != nil {
+	if s.public, err = redirect.Listen(ctx, s.Listen); err != nil {
 		return fmt.Errorf("%w (choose another address with --listen)", err)
 	}
 	if s.private, err = net.Listen("tcp", s.AdminListen); err != nil {

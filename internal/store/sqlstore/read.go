@@ -3,6 +3,7 @@ package sqlstore
 import (
 	"context"
 	"database/sql"
+	"slices"
 
 	"hop/internal/change"
 	"hop/internal/code"
@@ -45,6 +46,26 @@ func (s *Store) Read(ctx context.Context, key change.Key) (link.Entry, error) {
 // Read implements link.Source, and sees the write's own work.
 func (tx *Tx) Read(ctx context.Context, key change.Key) (link.Entry, error) {
 	return tx.read(ctx, tx.store.Codec(), key)
+}
+
+// ReadLinks reads keys of the kind ByID together. It leaves out absent links,
+// which another node may be about to create.
+func (s *Store) ReadLinks(ctx context.Context, keys []change.Key) (map[change.Key]link.Entry, error) {
+	first, last := keys[0].ID, keys[0].ID
+	for _, key := range keys {
+		first, last = min(first, key.ID), max(last, key.ID)
+	}
+	links, err := All(ctx, s.Conn, linkScanner(s.Codec()), linkSelect+"WHERE id BETWEEN $1 AND $2", int64(first), int64(last))
+	if err != nil {
+		return nil, err
+	}
+	entries := make(map[change.Key]link.Entry, len(links))
+	for _, l := range links {
+		if key := (change.Key{Kind: change.ByID, ID: l.ID}); slices.Contains(keys, key) {
+			entries[key] = link.Entry{Link: l}
+		}
+	}
+	return entries, nil
 }
 
 func (c Conn) read(ctx context.Context, codec *code.Codec, key change.Key) (link.Entry, error) {

@@ -1,0 +1,13 @@
+//go:build !linux
+
+package redirect
+
+import (
+	"context"
+	"net"
+)
+
+// Listen opens the public port.
+func Listen(ctx context.Context, address string) (net.Listener, error) {
+	return (&net.ListenConfig{KeepAlive: noProbes}).Listen(ctx, "tcp", address)
+}
