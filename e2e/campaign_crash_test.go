@@ -1,0 +1,131 @@
+package e2e
+
+import (
+	"bytes"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+	"testing/iotest"
+	"time"
+)
+
+func TestCampaignSurvivesCrashes(t *testing.T) {
+	onEachStore(t, func(t *testing.T, store string) {
+		const people = 100_000
+		n := serve(t, "--store", store)
+		file, sent := n.file("c.csv", customers(0, people)), filepath.Join(n.dir, "send.csv")
+		create := func(name string) []string {
+			return []string{"campaign", "create", name, file, "--url", saleTemplate, "--ref", "customer_id", "-o", sent}
+		}
+		started := time.Now()
+		n.hop(create("timed")...)
+		whole := time.Since(started)
+
+		for i, share := range []float64{0.3, 0.45, 0.6, 0.8} {
+			name := "crash" + strconv.Itoa(i)
+			must(t, os.Remove(sent))
+			cmd := n.command(create(name)...)
+			must(t, cmd.Start())
+			time.Sleep(time.Duration(share * float64(whole)))
+			n.kill()
+			failed := cmd.Wait() != nil
+			before, missing := os.ReadFile(sent)
+			equal(t, missing != nil, failed)
+
+			n.start()
+			if r := n.api("GET", "/campaigns/"+name, nil); r.status != 404 {
+				equal(t, r.text("links"), strconv.Itoa(people))
+			}
+			n.hop(create(name)...)
+			after, err := os.ReadFile(sent)
+			must(t, err)
+			equal(t, failed || bytes.Equal(before, after), true)
+			rows, links := parseCSV(t, string(after)), parseCSV(t, n.hop("campaign", "links", name))
+			equal(t, len(links), people+1)
+			for i := 1; i <= people; i += 9973 {
+				equal(t, links[i][:2], []string{rows[i][0], rows[i][3]})
+				n.tap(n.pathOf(rows[i][3])).leadsTo("https://shop.example/sale?c=" + rows[i][0])
+			}
+		}
+	})
+}
+
+func TestCampaignTwinRequestsGetTheSameLinks(t *testing.T) {
+	onEachStore(t, func(t *testing.T, store string) {
+		n := serve(t, "--store", store)
+		file := n.file("c.csv", customers(0, 20_000))
+		outputs := make(chan string)
+		for range 4 {
+			go func() {
+				out, _ := n.command("campaign", "create", "twin", file, "--url", saleTemplate).Output()
+				outputs <- string(out)
+			}()
+		}
+		first := <-outputs
+		for range 3 {
+			equal(t, <-outputs, first)
+		}
+		equal(t, strings.Count(first, n.public), 20_000)
+		equal(t, n.api("GET", "/campaigns/twin", nil).text("links"), "20000")
+	})
+}
+
+func TestCampaignDroppedConnection(t *testing.T) {
+	t.Parallel()
+	n := serve(t)
+	target, err := url.Parse(n.admin)
+	must(t, err)
+	proxy := httputil.NewSingleHostReverseProxy(target)
+	proxy.ModifyResponse = func(r *http.Response) error {
+		r.Body = io.NopCloser(io.MultiReader(io.LimitReader(r.Body, 100_000), iotest.ErrReader(io.ErrUnexpectedEOF)))
+		return nil
+	}
+	dropping := httptest.NewServer(proxy)
+	defer dropping.Close()
+
+	args := []string{"campaign", "create", "drop", n.file("c.csv", customers(0, 5000)), "--url", saleTemplate}
+	old := n.file("send.csv", "yesterday's")
+	n.fails("run the same command again", append(args, "--server", dropping.URL, "-o", old)...)
+	kept, _ := os.ReadFile(old)
+	equal(t, string(kept), "yesterday's")
+	out := n.run("", append(args, "--server", dropping.URL)...)
+	equal(t, out.status != 0 && out.stdout == "", true)
+
+	saved := parseCSV(t, n.hop("campaign", "links", "drop"))
+	equal(t, parseCSV(t, n.hop(args...))[5000][3], saved[5000][1])
+	equal(t, n.api("GET", "/campaigns/drop", nil).text("links"), "5000")
+}
+
+func TestCampaignByAPI(t *testing.T) {
+	t.Parallel()
+	n := serve(t)
+	const form = "--b\r\nContent-Disposition: form-data; name=\"file\"\r\n\r\nurl\nshop.example/a\nshop.example/b\n" +
+		"\r\n--b\r\nContent-Disposition: form-data; name=\"settings\"\r\n\r\n" + `{"name": "Año nuevo", "expires": "never"}` + "\r\n--b--\r\n"
+	post := func(path, body string) *response {
+		return n.api("POST", path, body, "Content-Type", "multipart/form-data; boundary=b")
+	}
+	post("/campaigns", form[:70]).is(422, "did not arrive whole")
+	post("/campaigns", strings.TrimSuffix(form, "--\r\n")).is(422)
+	post("/campaigns", strings.Replace(form, "expires", "expiers", 1)).is(422, "expiers")
+	equal(t, post("/campaigns/preview", form).is(200).text("first.1.url"), "https://shop.example/b")
+	made := post("/campaigns", form).is(201, "url,short_url\n")
+	contains(t, made.header.Get("Hop-Summary"), `"name":"A\u00f1o nuevo"`, `"links":2`)
+	equal(t, post("/campaigns", form).is(200).body, made.body)
+	post("/campaigns", strings.Replace(form, "/b\n", "/c\n", 1)).is(409)
+
+	const path = "/campaigns/A%C3%B1o%20nuevo"
+	equal(t, n.api("GET", path, nil).is(200).get("expiresAt"), nil)
+	equal(t, n.api("PATCH", path, object{"blocked": true}).is(200).text("blockedBy.0"), "operator")
+	n.api("PATCH", path, object{"url": "https://shop.example/"}).is(422, "url")
+
+	post("/campaigns", strings.Replace(form, "Año", "Otro", 1)).is(201)
+	page := n.api("GET", "/campaigns?limit=1", nil).is(200, "Otro")
+	equal(t, n.api("GET", "/campaigns?limit=1&cursor="+page.text("next"), nil).is(200, "Año").text("next"), "")
+}
