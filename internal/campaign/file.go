@@ -49,7 +49,7 @@ func (f *File) Close() {
 // Progress is how far Create and then Result.Write have got, from 0 to 1. Each
 // reads the file once. It may be called while they run.
 func (f *File) Progress() float64 {
-	return min(1, float64(f.read.Load())/float64(2*f.scratch.Reader().Size()+1))
+	return min(1, float64(f.read.Load())/float64(max(1, 2*f.scratch.Reader().Size())))
 }
 
 func (f *File) reader() *io.SectionReader {

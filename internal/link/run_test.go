@@ -1,0 +1,31 @@
+package link_test
+
+import (
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"hop/internal/destination"
+	"hop/internal/link"
+)
+
+func TestRowsKeepTheirOwnURLs(t *testing.T) {
+	template, err := destination.ParseTemplate("https://example.com/{other}")
+	if err != nil {
+		t.Fatal(err)
+	}
+	rapid.Check(t, func(t *rapid.T) {
+		urls := rapid.SliceOfN(rapid.StringMatching(`https://(a{0,200})?[ab]{0,4}a{0,40}`), 1, link.RunSize).Draw(t, "urls")
+		c := link.Campaign{Template: rapid.SampledFrom([]*destination.Template{nil, template}).Draw(t, "template")}
+		run, first := new(link.Run), ""
+		for _, url := range urls {
+			run.Rows, first = run.Rows.Append(link.Packed{}.AppendOwnURL(url, first).Append([]byte("ref"+url))), urls[0]
+		}
+		for i, url := range urls {
+			row, _ := run.Rows.At(i)
+			if got, ref := string(c.AppendURL(nil, run, row)), string(c.Ref(row)); got != url || ref != "ref"+url {
+				t.Fatalf("row %d is %q with reference %q, want %q", i, got, ref, url)
+			}
+		}
+	})
+}

@@ -1,0 +1,139 @@
+package sqlstore
+
+import (
+	"bytes"
+	"context"
+	"encoding/csv"
+	"errors"
+	"fmt"
+	"net/url"
+	"path"
+	"strings"
+	"testing"
+	"time"
+
+	"hop/internal/account"
+	"hop/internal/campaign"
+	"hop/internal/fault"
+	"hop/internal/link"
+	"hop/internal/table"
+)
+
+// makeCampaign returns the codes of a campaign whose row i leads to /i.
+func makeCampaign(t *testing.T, s *Store, name, expires string, rows int) (codes []string) {
+	t.Helper()
+	directory, err := account.NewDirectory(t.Context(), s.LoadDirectory, &url.URL{Scheme: "https", Host: "hop.example"}, "")
+	noError(t, err)
+	service := &campaign.Service{Store: s, Links: &link.Service{Store: s, Directory: directory, Gate: &link.Gate{Directory: directory}}}
+	text := bytes.NewBufferString("n\n")
+	for i := range rows {
+		fmt.Fprintln(text, i)
+	}
+	caller := account.System("test")
+	file, err := service.Receive(caller, text)
+	noError(t, err)
+	defer file.Close()
+	result, err := service.Create(t.Context(), caller, campaign.Settings{Name: name, URL: "https://example.com/{n}", Expires: expires}, file)
+	noError(t, err)
+	noError(t, result.Write(t.Context(), text, table.CSV))
+	if progress := file.Progress(); progress != 1 {
+		t.Errorf("progress is %f at the end", progress)
+	}
+	out, err := csv.NewReader(text).ReadAll()
+	noError(t, err)
+	for _, row := range out[1:] {
+		codes = append(codes, path.Base(row[1]))
+	}
+	return codes
+}
+
+func matchOf(t *testing.T, s *Store, code string) link.Match {
+	t.Helper()
+	m, err := link.Resolver{Source: s, Decoder: s}.Exact(t.Context(), 1, code)
+	if m.Link == nil {
+		t.Fatalf("%s leads nowhere (%v)", code, err)
+	}
+	return m
+}
+
+func rowsIn(t *testing.T, s *Store, table string) (n int64) {
+	t.Helper()
+	_, err := s.One(t.Context(), []any{&n}, "SELECT count(*) FROM "+table)
+	noError(t, err)
+	return n
+}
+
+func TestCampaignStepsOverNamesThatSpellIDs(t *testing.T) {
+	onEachDatabase(t, func(t *testing.T, location string) {
+		s := openNode(t, location)
+		name := s.Codec().Encode(200)
+		insertAll(t, s, &link.Link{Kind: link.Imported, Code: name, URL: "https://example.com/imported"})
+		for i, code := range makeCampaign(t, s, "sale", "", 300) {
+			m := matchOf(t, s, code)
+			if got, want := string(m.AppendURL(nil)), fmt.Sprint("https://example.com/", i); got != want {
+				t.Fatalf("%s leads to %s, want %s", code, got, want)
+			}
+		}
+		if got := matchOf(t, s, name).Link.URL; got != "https://example.com/imported" {
+			t.Fatalf("the imported code now leads to %s", got)
+		}
+	})
+}
+
+func TestUnfinishedCampaignLeavesNothing(t *testing.T) {
+	onEachDatabase(t, func(t *testing.T, location string) {
+		s := openNode(t, location)
+		kept := makeCampaign(t, s, "kept", "", 1)
+		// load stops for midway once the first of two transactions is saved.
+		load := func(midway func() error) error {
+			c := &campaign.Campaign{Campaign: link.Campaign{Name: "sale", Shared: link.Link{Account: 1, Domain: 1}}}
+			_, _, err := s.AddPart(t.Context(), c, &campaign.Part{Fingerprint: "f"}, (runsPerWrite+1)*link.RunSize, func(yield func(link.Packed, error) bool) {
+				for range runsPerWrite {
+					yield(make(link.Packed, link.RunSize), nil)
+				}
+				yield(make(link.Packed, link.RunSize), midway())
+			}, "test")
+			if c, _ := s.Campaign(t.Context(), 1, "sale"); c != nil || rowsIn(t, s, "runs") != 1 || rowsIn(t, s, "campaign_parts") != 1 {
+				t.Fatalf("after %v, something is left", err)
+			}
+			return err
+		}
+		broken := errors.New("broken")
+		if err := load(func() error { return broken }); !errors.Is(err, broken) {
+			t.Fatal(err)
+		}
+		err := load(func() error {
+			noError(t, s.DropUnfinished(t.Context()))
+			if rowsIn(t, s, "runs") != runsPerWrite+1 {
+				t.Error("a live loader's runs were dropped")
+			}
+			tamper(t, s, "UPDATE campaign_parts SET touched_at = 1")
+			return s.DropUnfinished(t.Context())
+		})
+		if !fault.Is(err, fault.Unavailable) {
+			t.Fatalf("a loader that was given up went on: %v", err)
+		}
+		matchOf(t, s, kept[0])
+	})
+}
+
+func TestPurgeErasesCampaignValuesAndKeepsCodes(t *testing.T) {
+	onEachDatabase(t, func(t *testing.T, location string) {
+		s := openNode(t, location)
+		old, young := makeCampaign(t, s, "old", "1d", 70), makeCampaign(t, s, "young", "9d", 1)
+		first := matchOf(t, s, old[0])
+		edited := first.Own()
+		edited.Title = "its own"
+		noError(t, s.Write(t.Context(), func(ctx context.Context, tx *Tx) error { _, err := tx.replace(ctx, first.Own(), edited); return err }))
+
+		noError(t, s.PurgeCampaigns(t.Context(), time.Now().AddDate(0, 0, 2)))
+		for _, code := range old {
+			if m := matchOf(t, s, code); !m.Link.Deleted || strings.ContainsAny(string(m.AppendURL(nil)), "0123456789") {
+				t.Fatalf("%s is still %s", code, m.AppendURL(nil))
+			}
+		}
+		if m := matchOf(t, s, young[0]); m.Link.Deleted || string(m.AppendURL(nil)) != "https://example.com/0" {
+			t.Fatal("a campaign that had not expired was purged")
+		}
+	})
+}
