@@ -14,6 +14,11 @@ func init() {
 	register("cold", "first taps on single links, each missing memory: from Redis, a replica and PostgreSQL", func(r *Run) {
 		postgres, redis := testserver.StartPostgres(r, sizedPostgres...), testserver.Redis(r)
 		maker := r.StartHop(AnyCore, "--store", postgres.URL, "--redis", redis.URL, "--no-jobs")
+		// As many partitions as twelve billion links take, since their number affects each query.
+		for range 48 {
+			postgres.Query(r, "UPDATE installation SET next_id = next_id + 250e6")
+			maker.Shorten(1, nil)
+		}
 		empty := redisMemory(r, redis)
 		links := maker.Shorten(r.Size(400_000), nil)
 		maker.Stop()

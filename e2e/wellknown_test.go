@@ -26,7 +26,6 @@ func TestWellKnownFiles(t *testing.T) {
 		n.tap("robots.txt").is(200, "Disallow: /")
 		equal(t, n.hop("well-known", "show", "assetlinks.json"), android)
 
-
 		n.api("PUT", "/well-known/assetlinks.json", apple).is(422, "list")
 		n.api("PUT", "/well-known/assetlinks.json", "[{,]").is(422, "not valid JSON")
 		n.api("PUT", "/well-known/robots.txt", "").is(422, "empty")

@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"math"
 	"time"
 
 	"hop/internal/campaign"
@@ -10,9 +11,15 @@ import (
 func (s *server) startCampaigns(context.Context) error {
 	if s.sql != nil {
 		s.campaigns = &campaign.Service{Store: s.sql, Links: s.links}
-		warmer := campaign.NewWarmer(s.sql, s.cache, int64(s.CacheSize), s.metrics)
+		warmer := campaign.NewWarmer(s.sql, s.cache, int64(s.cacheSize()), s.metrics)
 		s.feed.Subscribe(warmer.Apply)
 		s.background(warmer.Run)
+		if s.redis != nil {
+			// Redis takes every campaign, and evicts by its own limit.
+			shared := campaign.NewWarmer(s.sql, s.shared, math.MaxInt64, nil)
+			s.feed.Subscribe(shared.Apply)
+			s.alone("warm Redis", shared.Run)
+		}
 		s.job("unfinished campaigns", every(10*time.Minute), s.sql.DropUnfinished)
 		if s.PurgeAfterDays > 0 {
 			s.job("campaign purge", nightly, func(ctx context.Context) error {

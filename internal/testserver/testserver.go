@@ -56,14 +56,19 @@ func Program(tb TB, name string) string {
 
 // Addr returns a free loopback address. Its port is below the range that
 // outgoing connections draw from, so it is still free when a killed server
-// comes back to it.
+// comes back to it, and no other caller in any process gets it meanwhile.
 func Addr(tb TB) string {
 	tb.Helper()
 	for range 1000 {
-		addr := fmt.Sprintf("127.0.0.1:%d", 12000+rand.IntN(20000))
-		if _, given := addrs.LoadOrStore(addr, true); given {
+		// Holding the UDP port that lies a span lower is the claim to a port.
+		const first, span = 22000, 10000
+		number := first + rand.IntN(span)
+		claim, err := net.ListenPacket("udp", fmt.Sprintf("127.0.0.1:%d", number-span))
+		if err != nil {
 			continue
 		}
+		tb.Cleanup(func() { _ = claim.Close() })
+		addr := fmt.Sprintf("127.0.0.1:%d", number)
 		if l, err := net.Listen("tcp", addr); err == nil {
 			_ = l.Close()
 			return addr
@@ -72,8 +77,6 @@ func Addr(tb TB) string {
 	tb.Fatalf("no free port on loopback")
 	return ""
 }
-
-var addrs sync.Map
 
 func port(addr string) string {
 	_, p, _ := net.SplitHostPort(addr)

@@ -13,7 +13,7 @@ import (
 
 const (
 	// gatherQueries is how many queries of one kind are under way at a time.
-	gatherQueries = 4
+	gatherQueries = 2
 	gatherTimeout = 3 * time.Second
 )
 

@@ -1,0 +1,175 @@
+package e2e
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"hop/internal/testserver"
+)
+
+func TestChangesReachTheOtherNode(t *testing.T) {
+	onEachStore(t, func(t *testing.T, store string) {
+		redis := testserver.Redis(t)
+		a, b := serve(t, "--store", store, "--redis", redis.URL), serve(t, "--store", store, "--redis", redis.URL)
+		answer := func(n *node) string {
+			r := n.tap("our-menu")
+			return fmt.Sprint(r.status, r.header.Get("Location"))
+		}
+		equal(t, answer(b), "404")
+		for _, step := range []struct{ command, want string }{
+			{"shorten example.com/1 --alias our-menu", "302https://example.com/1"},
+			{"edit our-menu --url example.com/2", "302https://example.com/2"},
+			{"block our-menu", "410"},
+			{"unblock our-menu", "302https://example.com/2"},
+			{"delete our-menu", "410"},
+		} {
+			a.hop(strings.Fields(step.command)...)
+			equal(t, answer(a), step.want)
+			becomes(t, step.want, func() string { return answer(b) })
+		}
+	})
+}
+
+func TestCampaignIsWarmedInRedisUntilItExpires(t *testing.T) {
+	t.Parallel()
+	primary, cluster := testserver.StartPostgres(t, testserver.Fast...), testserver.RedisCluster(t)
+	// The cache is too small for a node to keep the campaign in its own memory.
+	flags := []string{"--store", primary.URL, "--redis", cluster[0].URL, "--cache-size", "1MB"}
+	n := serve(t, flags...)
+	const runs = 1000
+	var customers strings.Builder
+	customers.WriteString("id\n")
+	for i := range runs * 64 {
+		fmt.Fprintf(&customers, "customer-%020d\n", i)
+	}
+	rows := strings.Split(n.hop("campaign", "create", "sale", n.file("customers.csv", customers.String()),
+		"--url", "https://example.com/?c={id}", "--expires", "5h"), "\n")
+	becomes(t, runs+1, func() (keys int) {
+		for _, shard := range cluster {
+			keys += len(strings.Fields(shard.Do(t, "KEYS", "*")))
+		}
+		return keys
+	})
+	left, err := time.ParseDuration(cluster[1].Do(t, "TTL", cluster[1].Do(t, "RANDOMKEY")) + "s")
+	must(t, err)
+	if left > 5*time.Hour || left < 4*time.Hour {
+		t.Errorf("a run is kept for %v", left)
+	}
+
+	id, shortURL, _ := strings.Cut(strings.TrimSpace(rows[len(rows)-1]), ",")
+	code := path.Base(shortURL)
+	primary.Kill()
+	becomes(t, "https://example.com/?c="+id, func() string { return n.tap(code).header.Get("Location") })
+	if n.metric(`hop_shared_reads_total{tier="redis"}`) == 0 {
+		t.Error("nothing was read from Redis")
+	}
+	primary.Start(t)
+	becomes(t, 200, func() int { return n.api("PATCH", "/campaigns/sale", object{"blocked": true}).status })
+	n.tap(code).is(410)
+	serve(t, flags...).tap(code).is(410)
+}
+
+func TestNodesStayUpThroughAFailoverThatLosesLinks(t *testing.T) {
+	t.Parallel()
+	primary := testserver.StartPostgres(t, testserver.Fast...)
+	standby, redis := primary.Replica(t), testserver.Redis(t)
+	flags := []string{"--store", "postgres://hop@" + primary.Addr + "," + standby.Addr + "/postgres?sslmode=disable", "--redis", redis.URL}
+	a, b := serve(t, flags...), serve(t, flags...)
+	kept := a.create(object{"url": "https://example.com/kept"})
+	standby.CatchUp(t, primary)
+	standby.Lag(t)
+	var lost []string
+	for range 5 {
+		lost = append(lost, a.create(object{"url": "https://example.com/lost"}))
+	}
+	// Redis gets a copy from further along the log than the standby has come.
+	a.hop("edit", kept, "--title", "an edit that will be lost")
+	a.tap(kept).leadsTo("https://example.com/kept")
+	primary.Kill()
+	standby.Promote(t)
+
+	becomes(t, 200, func() int { return b.api("PATCH", "/links/"+kept, object{"blocked": true}).status })
+	b.tap(kept).is(410)
+	becomes(t, 410, func() int { return a.tap(kept).status })
+	for range 10 {
+		if code := b.create(object{"url": "https://example.com/new"}); slices.Contains(lost, code) {
+			t.Fatalf("%s was issued again", code)
+		}
+	}
+	b.tap(lost[0]).is(404)
+}
+
+func TestWorkersCountExactlyAsTheyComeAndGo(t *testing.T) {
+	t.Parallel()
+	kafka := testserver.Kafka(t)
+	flags := []string{"--store", testserver.Postgres(t), "--kafka", kafka.Addr}
+	n := serve(t, append(flags, "--no-jobs")...)
+	code := n.create(object{"url": "https://example.com/viral"})
+	clicks := func() string { return n.api("GET", "/links/"+code+"/stats", nil).is(200).text("clicks") }
+	taps := 0
+	tap := func() {
+		for range 50 {
+			n.tap(code).is(302)
+			taps++
+		}
+	}
+	worker := func() *node {
+		w := newNode(t, flags...)
+		w.flags[0] = "worker"
+		w.start()
+		return w
+	}
+	counts := func() {
+		t.Helper()
+		tap()
+		becomes(t, fmt.Sprint(taps), clicks)
+	}
+
+	tap()
+	first := worker()
+	counts()
+	if contains(t, first.log.String(), "job=counter"); strings.Contains(n.log.String(), "job=") {
+		t.Error("a node with --no-jobs ran one")
+	}
+	first.api("GET", "/links", nil).is(404)
+	if _, err := first.try("GET", first.public+"/"+code, nil); err == nil {
+		t.Error("a worker serves redirects")
+	}
+
+	second := worker()
+	tap()
+	first.kill()
+	counts()
+
+	_, _, err := kafka.Cluster.AddNode(1, 0)
+	must(t, err)
+	kafka.Cluster.ShufflePartitionLeaders()
+	first.start()
+	tap()
+	breakableNode{second}.Hang(t)
+	counts()
+	breakableNode{second}.Resume()
+	counts()
+	first.stop()
+	counts()
+}
+
+func TestBadNodeSettingsAreRefusedWithoutShowingSecrets(t *testing.T) {
+	t.Parallel()
+	n := newNode(t)
+	for flag, value := range map[string]string{
+		"--redis":   "redis://:hunter2@127.0.0.1:port",
+		"--replica": "postgres://hop:hunter2@127.0.0.1/hop",
+		"--kafka":   "127.0.0.1",
+		"--cdn":     "akamai://hunter2@zone",
+	} {
+		out := n.run("", append(slices.Clone(n.flags), flag, value)...)
+		if out.status == 0 || !strings.Contains(out.stderr, flag) || strings.Contains(out.stderr, "hunter2") {
+			t.Errorf("%s: status %d: %s", flag, out.status, out.stderr)
+		}
+	}
+}
