@@ -6,14 +6,17 @@ import (
 	"hop/internal/link"
 )
 
-// addressEdge tells a CDN what it may do with a redirect.
+// addressEdge lets a CDN keep the redirect, if the link was chosen for that.
 func (h *Handler) addressEdge(v *visit, m *link.Match) {
-	header := &v.Response.Header
-	if h.Edge.Mark(m, v.now, header.Set) {
+	if header := &v.Response.Header; h.Edge.Mark(m, v.now, header.Set) {
 		// Neither private nor no-store, which a CDN would obey too.
 		header.Set(fasthttp.HeaderCacheControl, "max-age=0")
-	} else if string(header.PeekCanonical(cacheControlHeader)) == string(noStore) {
-		// Fastly keeps a 302 for an hour unless it is private.
+	}
+}
+
+// barEdge words no-store so that Fastly heeds it: it would keep a 302 for an hour.
+func (v *visit) barEdge() {
+	if header := &v.Response.Header; string(header.PeekCanonical(cacheControlHeader)) == string(noStore) {
 		header.Set(fasthttp.HeaderCacheControl, "private, no-store")
 	}
 }

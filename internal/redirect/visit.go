@@ -50,7 +50,9 @@ func (h *Handler) handle(ctx *fasthttp.RequestCtx) {
 		v.peer = addr.AddrPort().Addr()
 	}
 	v.client = h.Proxies.Client(v.peer, v.forwardedFor)
-	h.serve(v)
+	if h.serve(v); h.Edge != nil {
+		v.barEdge()
+	}
 }
 
 func (v *visit) readHeaders() {
