@@ -24,9 +24,12 @@ type item = map[string]types.AttributeValue
 // Expressions name the key by a placeholder, clear of DynamoDB's reserved words.
 var placeholders = map[string]string{"#name": nameAttribute}
 
+// driver holds the client's methods, so that the linker can drop the others.
 type driver struct {
-	client *dynamodb.Client
-	table  *string
+	put   func(context.Context, *dynamodb.PutItemInput, ...func(*dynamodb.Options)) (*dynamodb.PutItemOutput, error)
+	get   func(context.Context, *dynamodb.GetItemInput, ...func(*dynamodb.Options)) (*dynamodb.GetItemOutput, error)
+	scan  func(context.Context, *dynamodb.ScanInput, ...func(*dynamodb.Options)) (*dynamodb.ScanOutput, error)
+	table *string
 }
 
 // Open returns a driver for the named table. It makes no request.
@@ -35,7 +38,8 @@ func Open(ctx context.Context, table string) (bucket.Driver, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &driver{dynamodb.NewFromConfig(cfg), &table}, nil
+	client := dynamodb.NewFromConfig(cfg)
+	return &driver{client.PutItem, client.GetItem, client.Scan, &table}, nil
 }
 
 // Create puts one item: the batch call has no conditions, and would overwrite.
@@ -45,7 +49,7 @@ func (d *driver) Create(ctx context.Context, o bucket.Object) error {
 	for k, v := range o.Meta {
 		it[k] = &types.AttributeValueMemberS{Value: v}
 	}
-	_, err := d.client.PutItem(ctx, &dynamodb.PutItemInput{
+	_, err := d.put(ctx, &dynamodb.PutItemInput{
 		TableName:                d.table,
 		Item:                     it,
 		ConditionExpression:      new("attribute_not_exists(#name)"),
@@ -58,7 +62,7 @@ func (d *driver) Create(ctx context.Context, o bucket.Object) error {
 }
 
 func (d *driver) Read(ctx context.Context, name string) (bucket.Object, error) {
-	out, err := d.client.GetItem(ctx, &dynamodb.GetItemInput{
+	out, err := d.get(ctx, &dynamodb.GetItemInput{
 		TableName:      d.table,
 		Key:            key(name),
 		ConsistentRead: new(true), // or a new link could be a 404, and be cached as one
@@ -89,7 +93,7 @@ func (d *driver) List(ctx context.Context, after string, limit int) ([]string, b
 	if after != "" {
 		in.ExclusiveStartKey = key(after)
 	}
-	out, err := d.client.Scan(ctx, in)
+	out, err := d.scan(ctx, in)
 	if err != nil {
 		return nil, false, err
 	}

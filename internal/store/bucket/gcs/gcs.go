@@ -20,9 +20,12 @@ import (
 	"hop/internal/store/bucket"
 )
 
+// driver holds the service's methods, so that the linker can drop the others.
 type driver struct {
-	objects *storage.ObjectsService
-	bucket  string
+	insert func(string, *storage.Object) *storage.ObjectsInsertCall
+	get    func(string, string) *storage.ObjectsGetCall
+	list   func(string) *storage.ObjectsListCall
+	bucket string
 }
 
 // Open returns a driver for the named bucket, with Application Default
@@ -40,12 +43,12 @@ func Open(ctx context.Context, name string) (bucket.Driver, error) {
 	if err != nil {
 		return nil, fmt.Errorf("load the Google Cloud credentials: %w", err)
 	}
-	return &driver{service.Objects, name}, nil
+	return &driver{service.Objects.Insert, service.Objects.Get, service.Objects.List, name}, nil
 }
 
 func (d *driver) Create(ctx context.Context, o bucket.Object) error {
 	_, err := retry(ctx, func() (*storage.Object, error) {
-		return d.objects.Insert(d.bucket, &storage.Object{Name: o.Name, Metadata: o.Meta}).
+		return d.insert(d.bucket, &storage.Object{Name: o.Name, Metadata: o.Meta}).
 			IfGenerationMatch(0).
 			// Without a chunk size of 0, each upload allocates 16 MiB.
 			Media(strings.NewReader(o.Body), googleapi.ChunkSize(0), googleapi.ContentType("text/plain; charset=utf-8")).
@@ -60,7 +63,7 @@ func (d *driver) Create(ctx context.Context, o bucket.Object) error {
 // Read takes two calls, as the JSON API gives either metadata or body.
 func (d *driver) Read(ctx context.Context, name string) (bucket.Object, error) {
 	about, err := retry(ctx, func() (*storage.Object, error) {
-		return d.objects.Get(d.bucket, name).Fields("metadata", "timeCreated").Context(ctx).Do()
+		return d.get(d.bucket, name).Fields("metadata", "timeCreated").Context(ctx).Do()
 	})
 	if noSuchObject(err) {
 		return bucket.Object{}, bucket.ErrAbsent
@@ -69,7 +72,7 @@ func (d *driver) Read(ctx context.Context, name string) (bucket.Object, error) {
 		return bucket.Object{}, err
 	}
 	body, err := retry(ctx, func() ([]byte, error) {
-		res, err := d.objects.Get(d.bucket, name).Context(ctx).Download()
+		res, err := d.get(d.bucket, name).Context(ctx).Download()
 		if err != nil {
 			return nil, err
 		}
@@ -82,7 +85,7 @@ func (d *driver) Read(ctx context.Context, name string) (bucket.Object, error) {
 
 func (d *driver) List(ctx context.Context, after string, limit int) ([]string, bool, error) {
 	// The offset is inclusive, so ask for one more and drop it.
-	call := d.objects.List(d.bucket).StartOffset(after).MaxResults(int64(limit)+1).Fields("items/name", "nextPageToken").Context(ctx)
+	call := d.list(d.bucket).StartOffset(after).MaxResults(int64(limit)+1).Fields("items/name", "nextPageToken").Context(ctx)
 	for {
 		page, err := retry(ctx, func() (*storage.Objects, error) { return call.Do() })
 		if err != nil {

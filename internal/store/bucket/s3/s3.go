@@ -15,8 +15,12 @@ import (
 	"hop/internal/store/bucket/awsconfig"
 )
 
+// driver holds the client's methods, not the client: once that can be reached
+// from an interface value, the linker keeps every one of its hundred operations.
 type driver struct {
-	client *s3.Client
+	put    func(context.Context, *s3.PutObjectInput, ...func(*s3.Options)) (*s3.PutObjectOutput, error)
+	get    func(context.Context, *s3.GetObjectInput, ...func(*s3.Options)) (*s3.GetObjectOutput, error)
+	list   func(context.Context, *s3.ListObjectsV2Input, ...func(*s3.Options)) (*s3.ListObjectsV2Output, error)
 	bucket *string
 }
 
@@ -30,11 +34,11 @@ func Open(ctx context.Context, name string) (bucket.Driver, error) {
 		// Self-hosted services seldom have a DNS name for each bucket.
 		o.UsePathStyle = o.BaseEndpoint != nil
 	})
-	return &driver{client, &name}, nil
+	return &driver{client.PutObject, client.GetObject, client.ListObjectsV2, &name}, nil
 }
 
 func (d *driver) Create(ctx context.Context, o bucket.Object) error {
-	_, err := d.client.PutObject(ctx, &s3.PutObjectInput{
+	_, err := d.put(ctx, &s3.PutObjectInput{
 		Bucket:      d.bucket,
 		Key:         &o.Name,
 		Body:        strings.NewReader(o.Body),
@@ -49,7 +53,7 @@ func (d *driver) Create(ctx context.Context, o bucket.Object) error {
 }
 
 func (d *driver) Read(ctx context.Context, name string) (bucket.Object, error) {
-	out, err := d.client.GetObject(ctx, &s3.GetObjectInput{Bucket: d.bucket, Key: &name})
+	out, err := d.get(ctx, &s3.GetObjectInput{Bucket: d.bucket, Key: &name})
 	// The status would not do: a missing bucket and a lost proxy say 404 too.
 	if code(err) == "NoSuchKey" {
 		return bucket.Object{}, bucket.ErrAbsent
@@ -63,18 +67,21 @@ func (d *driver) Read(ctx context.Context, name string) (bucket.Object, error) {
 }
 
 func (d *driver) List(ctx context.Context, after string, limit int) ([]string, bool, error) {
-	pages := s3.NewListObjectsV2Paginator(d.client, &s3.ListObjectsV2Input{Bucket: d.bucket, StartAfter: &after, MaxKeys: new(int32(limit))})
-	var names []string
-	for len(names) == 0 && pages.HasMorePages() { // a page may be empty without being the last
-		page, err := pages.NextPage(ctx)
+	in := &s3.ListObjectsV2Input{Bucket: d.bucket, StartAfter: &after, MaxKeys: new(int32(limit))}
+	for {
+		page, err := d.list(ctx, in)
 		if err != nil {
 			return nil, false, err
 		}
+		var names []string
 		for _, o := range page.Contents {
 			names = append(names, aws.ToString(o.Key))
 		}
+		if more := aws.ToBool(page.IsTruncated); len(names) > 0 || !more {
+			return names, more, nil
+		}
+		in.ContinuationToken = page.NextContinuationToken // a page may be empty without being the last
 	}
-	return names, pages.HasMorePages(), nil
 }
 
 func code(err error) string {
