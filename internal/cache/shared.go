@@ -144,7 +144,7 @@ func (s *Shared) Insert(ctx context.Context, store link.Store, batch *link.Batch
 	for _, item := range batch.Items {
 		if l := item.Link; item.Err == nil && l != nil {
 			key := change.Key{Kind: change.ByID, ID: l.ID}
-			if l.Kind != link.Generated {
+			if _, byID := store.Decode(l.Code); !byID || l.Kind != link.Generated {
 				key = l.NameKey()
 			}
 			copies = append(copies, dated{before, key, link.Entry{Link: l}})

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"strings"
 
+	"hop/internal/cache"
+	"hop/internal/link"
 	"hop/internal/store/bucket"
 )
 
@@ -18,13 +20,6 @@ const (
 	sqlCacheSize    Bytes = 128 << 20
 	bucketCacheSize Bytes = 16 << 20
 )
-
-func (s *server) cacheSize() uint64 {
-	if s.bucket != nil {
-		return uint64(cmp.Or(s.CacheSize, bucketCacheSize))
-	}
-	return uint64(cmp.Or(s.CacheSize, sqlCacheSize))
-}
 
 func (s *server) openBucket(ctx context.Context) error {
 	scheme, name, _ := strings.Cut(strings.TrimSuffix(s.Store, "/"), "://")
@@ -44,6 +39,17 @@ func (s *server) openBucket(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("opening %s: %w", s.Store, err)
 	}
+	s.CacheSize = cmp.Or(s.CacheSize, bucketCacheSize)
 	s.store, s.source, s.feed, s.accounts = s.bucket, s.bucket.Redirects(), &s.bucket.Feed, s.bucket.LoadDirectory
 	return nil
+}
+
+// bucketThrough is writtenThrough for a bucket.
+type bucketThrough struct {
+	*bucket.Store
+	shared *cache.Shared
+}
+
+func (b bucketThrough) Insert(ctx context.Context, batch *link.Batch) error {
+	return b.shared.Insert(ctx, b.Store, batch)
 }

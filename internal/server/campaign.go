@@ -11,7 +11,7 @@ import (
 func (s *server) startCampaigns(context.Context) error {
 	if s.sql != nil {
 		s.campaigns = &campaign.Service{Store: s.sql, Links: s.links}
-		warmer := campaign.NewWarmer(s.sql, s.cache, int64(s.cacheSize()), s.metrics)
+		warmer := campaign.NewWarmer(s.sql, s.cache, int64(s.CacheSize), s.metrics)
 		s.feed.Subscribe(warmer.Apply)
 		s.background(warmer.Run)
 		if s.redis != nil {

@@ -25,7 +25,7 @@ func (s *server) startLinks(context.Context) error {
 		return err
 	}
 	s.links = &link.Service{Store: s.store, Directory: s.directory, Gate: gate}
-	s.cache = cache.NewMemory(s.source, s.cacheSize(), s.metrics)
+	s.cache = cache.NewMemory(s.source, uint64(s.CacheSize), s.metrics)
 	s.feed.Subscribe(s.cache.Apply)
 	if s.sql != nil && s.shared == nil {
 		s.cache.ReadAhead = s.sql.ReadLinks

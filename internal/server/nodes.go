@@ -65,8 +65,8 @@ func (s *server) openShared(context.Context) (err error) {
 	if s.redis == nil && len(s.Replica) == 0 {
 		return nil
 	}
-	if s.sql == nil {
-		return errors.New("--redis and --replica need a SQL store")
+	if s.sql == nil && len(s.Replica) > 0 {
+		return errors.New("--replica needs PostgreSQL")
 	}
 	var replicas []cache.Replica
 	for _, location := range slices.Compact(slices.Sorted(slices.Values(s.Replica))) {
@@ -80,6 +80,11 @@ func (s *server) openShared(context.Context) (err error) {
 	// Not the start's context, which ends when the drain begins.
 	life, stop := context.WithCancel(context.Background())
 	s.onStop(func() error { stop(); return nil })
+	if s.sql == nil {
+		s.shared, err = cache.NewShared(life, s.bucket.Redirects(), s.feed, s.redis, nil, s.metrics)
+		s.source, s.store = s.shared, bucketThrough{s.bucket, s.shared}
+		return err
+	}
 	if s.shared, err = cache.NewShared(life, s.sql, s.feed, s.redis, replicas, s.metrics); err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
@@ -23,6 +24,7 @@ func (s *server) openStore(ctx context.Context) error {
 		return fmt.Errorf("opening %s: %w", s.describeStore(), err)
 	}
 	s.onStop(store.Close)
+	s.CacheSize = cmp.Or(s.CacheSize, sqlCacheSize)
 	s.store, s.source, s.sql, s.feed, s.accounts = store, store, store, &store.Feed, store.LoadDirectory
 	return nil
 }

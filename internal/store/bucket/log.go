@@ -33,7 +33,11 @@ func (s *Store) Follow(ctx context.Context) {
 	change.Follow(ctx, followInterval, func(ctx context.Context) error {
 		ctx, cancel := context.WithTimeout(ctx, followTimeout)
 		defer cancel()
-		return s.CatchUp(ctx)
+		err := s.CatchUp(ctx)
+		if err == nil {
+			s.caughtUp.Store(new(time.Now()))
+		}
+		return err
 	})
 }
 

@@ -6,8 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
+	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
 
 	"hop/internal/account"
 	"hop/internal/change"
@@ -33,7 +36,8 @@ type Store struct {
 	// flood of unknown codes cannot hold up a block, nor a bulk call a redirect.
 	visitors, managers, follower *caller
 
-	epoch uint64 // tells this bucket's log from another's
+	caughtUp atomic.Pointer[time.Time]
+	epoch    uint64 // tells this bucket's log from another's
 
 	turn  chan struct{} // held while the log is read or added to
 	mu    sync.RWMutex  // guards what follows, which only the holder of turn writes
@@ -58,6 +62,10 @@ func Open(ctx context.Context, d Driver, metrics prometheus.Registerer) (*Store,
 	if err := s.withTurn(ctx, s.readWindows); err != nil {
 		return nil, fmt.Errorf("reading the log of blocks: %w", err)
 	}
+	s.caughtUp.Store(new(time.Now()))
+	promauto.With(metrics).NewGaugeFunc(prometheus.GaugeOpts{
+		Name: "hop_changes_behind_seconds", Help: "Time since this node last caught up with the change log.",
+	}, func() float64 { return time.Since(*s.caughtUp.Load()).Seconds() })
 	return s, nil
 }
 

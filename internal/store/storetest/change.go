@@ -82,6 +82,20 @@ func block(s *suite) {
 	want(s.open(), 0, "")
 }
 
+func standing(s *suite) {
+	l := plain("https://example.com/")
+	l.Screening = link.Unscreened
+	made := s.insert(s.a, l)
+	if !s.find(s.b, made.Code).Noticed() {
+		s.Error("an unscreened link came back as screened")
+	}
+	want := link.Standing{Notice: true}
+	s.must(s.replace(s.a, made, link.Edited, func(l *link.Link) { l.Standing = want }))
+	if got := s.find(s.open(), made.Code).Standing; got != want {
+		s.Errorf("got %+v, want %+v", got, want)
+	}
+}
+
 func racingChanges(s *suite) {
 	made := s.insert(s.a, plain("https://example.com/"))
 	blockFor := func(i int) func(*link.Link) {

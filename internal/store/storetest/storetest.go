@@ -46,6 +46,7 @@ func Run(t *testing.T, subject Subject) {
 		{"a repeated batch makes nothing new", once},
 		{"reuse works or is refused", reuse},
 		{"a block reaches every node and outlives them", block},
+		{"screening can change a link's standing", standing},
 		{"racing changes have one winner", racingChanges},
 		{"editing and deleting work or are refused", editAndDelete},
 		{"pages hold each link once", pages},
