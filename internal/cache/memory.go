@@ -4,6 +4,7 @@ package cache
 
 import (
 	"context"
+	"errors"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -94,7 +95,12 @@ func (m *Memory) Read(ctx context.Context, key change.Key) (link.Entry, error) {
 			return link.Entry{}, err
 		}
 	}
-	return m.entries.Load().Get(ctx, key, m.loader)
+	for {
+		// ErrNotFound means that this read joined a Fill which left the key out.
+		if e, err := m.entries.Load().Get(ctx, key, m.loader); !errors.Is(err, otter.ErrNotFound) {
+			return e, err
+		}
+	}
 }
 
 // Fill caches what one call of load returns for the keys that are not cached

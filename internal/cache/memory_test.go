@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"hop/internal/change"
 	"hop/internal/link"
@@ -78,6 +79,22 @@ func TestMissesAreFoldedAndRememberedButErrorsAreNot(t *testing.T) {
 		all.Wait()
 		if read(); reads.Load() != 2 {
 			t.Fatalf("%d reads of the store, want the failed one and one more", reads.Load())
+		}
+	})
+}
+
+func TestReadThatJoinsAFillWithoutItsKeyAsksAgain(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		m := NewMemory(sourceFunc(func(change.Key) (link.Entry, error) { return link.Entry{Link: new(link.Link)}, nil }), 1<<20, nil)
+		go func() {
+			_ = m.Fill(t.Context(), []change.Key{someKey}, func(context.Context, []change.Key) (map[change.Key]link.Entry, error) {
+				time.Sleep(time.Second)
+				return nil, nil
+			})
+		}()
+		synctest.Wait()
+		if e, err := m.Read(t.Context(), someKey); e.Link == nil {
+			t.Fatalf("no link: %v", err)
 		}
 	})
 }
