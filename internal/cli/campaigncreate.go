@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"mime/multipart"
@@ -122,39 +121,20 @@ func (cc *campaignCreate) settings() (campaign.Settings, error) {
 	return s, err
 }
 
-// open returns the customer file and its size, which is -1 for a stream.
-func (cc *campaignCreate) open() (*os.File, int64, error) {
-	if cc.File == "-" {
-		return os.Stdin, -1, nil
-	}
-	info, err := os.Stat(cc.File)
-	if err != nil {
-		return nil, 0, fmt.Errorf("cannot read %s: %w", cc.File, errors.Unwrap(err))
-	}
-	size := info.Size()
-	if info.IsDir() {
-		return nil, 0, fmt.Errorf("%s is a folder, not a file", cc.File)
-	} else if !info.Mode().IsRegular() {
-		size = -1
-	}
-	if err := table.CheckSize(size); err != nil {
-		return nil, 0, err
-	}
-	file, err := os.Open(cc.File)
-	return file, size, err
-}
-
 // upload posts the settings and the file.
 func (cc *campaignCreate) upload(ctx context.Context, c *Client, path string) (*http.Response, error) {
 	settings, err := cc.settings()
 	if err != nil {
 		return nil, err
 	}
-	file, length, err := cc.open()
+	file, length, err := openInput(cc.File)
 	if err != nil {
 		return nil, err
 	}
 	defer func() { _ = file.Close() }()
+	if err := table.CheckSize(length); err != nil {
+		return nil, err
+	}
 
 	// The form is written around the file. Writes to a buffer cannot fail.
 	var frame bytes.Buffer

@@ -37,6 +37,10 @@ type commands struct {
 
 	Campaign campaignCommands `cmd:"" group:"Campaigns" help:"Make and manage personal links from a customer file."`
 
+	Import importCommand `cmd:"" group:"Moving" help:"Bring links in from another shortener, or a whole installation of hop."`
+	Export exportCommand `cmd:"" group:"Moving" help:"Write out everything that you may see."`
+	Backup backupCommand `cmd:"" group:"Moving" help:"Copy a running SQLite installation."`
+
 	Serve      serveCommand      `cmd:"" group:"Server" help:"Run the server."`
 	Worker     workerCommand     `cmd:"" group:"Server" set:"admin=127.0.0.1:8082" help:"Count clicks and do other background jobs, apart from the servers."`
 	RecoverKey recoverKeyCommand `cmd:"" group:"Server" help:"Replace a lost operator's key."`

@@ -29,6 +29,7 @@ import (
 	"hop/internal/store/bucket"
 	"hop/internal/store/kafka"
 	"hop/internal/store/sqlstore"
+	"hop/internal/transfer"
 	"hop/internal/webhook"
 )
 
@@ -62,6 +63,7 @@ type server struct {
 	webhooks *webhook.Service // nil on a store that is not SQL
 
 	campaigns *campaign.Service // nil on a store that is not SQL
+	transfers *transfer.Service
 
 	redirects *redirect.Handler
 	admin     *http.ServeMux
@@ -93,6 +95,7 @@ var serving = []step{
 	(*server).startClicks,
 	(*server).startOptions,
 	(*server).startWebhooks,
+	(*server).startTransfers,
 	(*server).startUpkeep,
 }
 

@@ -26,6 +26,7 @@ type Store struct {
 	// Feed carries this process's changes at once, and others' while Follow runs.
 	Feed change.Feed
 
+	path     string // of a SQLite file
 	pool     *sql.DB
 	writer   *writer
 	codes    atomic.Pointer[codes]
@@ -64,6 +65,8 @@ func Open(ctx context.Context, location string, metrics prometheus.Registerer) (
 	open := s.openSQLite
 	if IsPostgres(location) {
 		open = s.openPostgres
+	} else {
+		s.path = location
 	}
 	writePool, err := open(location)
 	if err != nil {
@@ -85,10 +88,12 @@ func (s *Store) start(ctx context.Context) error {
 	if err := s.migrate(ctx); err != nil {
 		return err
 	}
+	settle := s.resume
 	if s.Postgres() {
-		if err := s.settle(ctx); err != nil {
-			return fmt.Errorf("taking the database into use: %w", err)
-		}
+		settle = s.settle
+	}
+	if err := settle(ctx); err != nil {
+		return fmt.Errorf("taking the database into use: %w", err)
 	}
 	s.caughtUp.Store(new(time.Now()))
 	now, err := s.readInstallation(ctx, "")
@@ -96,11 +101,15 @@ func (s *Store) start(ctx context.Context) error {
 		return fmt.Errorf("reading the installation: %w", err)
 	}
 	s.applied = now.position
+	defer s.noteCounter()
 	return s.adopt(&now)
 }
 
 // Close finishes the write in progress and closes the database.
-func (s *Store) Close() error { return errors.Join(s.pool.Close(), s.writer.close()) }
+func (s *Store) Close() error {
+	defer s.noteCounter()
+	return errors.Join(s.pool.Close(), s.writer.close())
+}
 
 // Millis is a time as it is stored; the zero time is 0.
 func Millis(t time.Time) int64 {

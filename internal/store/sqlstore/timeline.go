@@ -41,9 +41,7 @@ func timelineNumber(timeline string) int64 {
 }
 
 // LeapAfterLoss moves the counter past the ids that may have been issued since
-// this copy of the database was taken: by LeapSize, and by one more for each
-// millisecond since its last change, so that a second restore of the same copy
-// lands beyond the first.
+// this copy of the database was taken, which is no earlier than its last change.
 func (tx *Tx) LeapAfterLoss(ctx context.Context) error {
 	var last int64
 	_, err := tx.One(ctx, []any{&last},
@@ -51,7 +49,7 @@ func (tx *Tx) LeapAfterLoss(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("dating the database: %w", err)
 	}
-	tx.Leap(LeapSize + uint64(max(0, time.Now().UnixMilli()-last)))
+	tx.Leap(lostIDs(time.Since(Time(last))))
 	return nil
 }
 

@@ -1,0 +1,87 @@
+package link
+
+import (
+	"context"
+	"path"
+	"strings"
+	"time"
+	"unicode"
+
+	"hop/internal/account"
+	"hop/internal/fault"
+)
+
+// CheckImported holds a link that was made elsewhere to what a new one must
+// meet, and puts it in its stored form. Unlike a new one it may have expired,
+// be deleted, and have any code that a visitor's path can spell. Gate.ScreenAll
+// is still to be called.
+func (s *Service) CheckImported(ctx context.Context, c account.Caller, domain *account.Domain, l *Link) (err error) {
+	if l.Kind != Generated {
+		if err := s.checkImportedName(ctx, domain, l); err != nil {
+			return err
+		}
+	}
+	if l.Deleted {
+		return nil
+	}
+	check := func(raw string) (string, error) { return s.Gate.Check(l.Account, raw) }
+	if l.URL, err = check(l.URL); err != nil {
+		return err
+	}
+	if err := l.Tidy(); err != nil {
+		return err
+	}
+	if l.BlockReason, err = tidyText("blockReason", l.BlockReason, maxTitle); err != nil {
+		return err
+	}
+	if l.Terms != nil {
+		if l.Terms, err = s.Settle(*l.Terms, nil, time.Time{}, check); err != nil {
+			return err
+		}
+	}
+	if c.Role != account.Operator {
+		l.Screening = 0 // or a file could say that the operator has overruled the screening
+	}
+	return s.checkEdge(l, l.EdgeTTL)
+}
+
+func (s *Service) checkImportedName(ctx context.Context, domain *account.Domain, l *Link) error {
+	name := l.Code
+	switch {
+	case len(name) > MaxName:
+		return fault.Invalid.Errorf("the code has %d bytes, and the limit is %d", len(name), MaxName)
+	case !storable(name) || strings.ContainsFunc(name, unicode.IsControl) || strings.ContainsAny(name, `?#\`):
+		return fault.Invalid.Errorf(`a code cannot contain ?, #, \ or a control character`)
+	case strings.ContainsAny(name, "/.") && path.Clean("/"+name) != "/"+strings.TrimSuffix(name, "/"):
+		return fault.Invalid.Errorf("a code cannot have an empty part, . or .. between its slashes")
+	case Reserved(name):
+		return fault.Invalid.Errorf("the code is reserved for hop's own use")
+	}
+	if err := domain.CheckName(l.Account, name); err != nil {
+		return err
+	}
+	if l.Kind == Alias {
+		return s.checkAlias(ctx, l)
+	}
+	if Trim(name) == name {
+		return nil
+	}
+	// "menu-" may join "menu" only if both came from elsewhere, where they were two links.
+	m, err := s.Resolver().Resolve(ctx, domain.ID, name)
+	if m.Link != nil && m.Path != name && (m.Link.Kind != Imported || m.Link.Account != l.Account) {
+		return fault.Conflict.Errorf("the code already leads elsewhere: it is a way to write %q", m.Path)
+	}
+	return err
+}
+
+// ShortenTitle cuts the title to the limit, and reports whether it had to.
+func (o *Options) ShortenTitle() bool {
+	if len(o.Title) <= maxTitle {
+		return false
+	}
+	runes := []rune(o.Title)
+	if len(runes) > maxTitle {
+		o.Title = string(runes[:maxTitle-1]) + "…"
+	}
+	return len(runes) > maxTitle
+}

@@ -1,0 +1,47 @@
+package server
+
+import (
+	"context"
+	"net/url"
+	"os"
+	"path/filepath"
+
+	"hop/internal/account"
+	"hop/internal/link"
+	"hop/internal/report"
+	"hop/internal/store/sqlstore"
+	"hop/internal/transfer"
+)
+
+func (s *server) startTransfers(context.Context) error {
+	s.transfers = &transfer.Service{Links: s.links}
+	if t := s.transfers; s.sql != nil {
+		t.Store, t.Campaigns, t.Reports, t.Stage = s.sql, s.campaigns, s.reports, stage
+		t.Accounts = &account.Service{Directory: s.directory, Store: s.sql}
+	}
+	s.api.Export(s.transfers)
+	s.sqlAPI.Transfers(s.transfers)
+	return nil
+}
+
+// stage puts together enough of an installation, in a temporary folder, to load an export and list its links.
+func stage(ctx context.Context, base *url.URL) (*transfer.Service, func(), error) {
+	dir, err := os.MkdirTemp("", "hop-import-")
+	if err != nil {
+		return nil, nil, err
+	}
+	store, err := sqlstore.Open(ctx, filepath.Join(dir, "hop.db"), nil)
+	if err != nil {
+		_ = os.RemoveAll(dir)
+		return nil, nil, err
+	}
+	remove := func() { _, _ = store.Close(), os.RemoveAll(dir) }
+	directory, err := account.NewDirectory(ctx, store.LoadDirectory, base, "")
+	if err != nil {
+		remove()
+		return nil, nil, err
+	}
+	store.Feed.Subscribe(directory.Apply)
+	links := &link.Service{Store: store, Directory: directory}
+	return &transfer.Service{Links: links, Store: store, Reports: &report.Service{Store: store.Clicks()}}, remove, nil
+}

@@ -1,0 +1,149 @@
+package sqlstore
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+
+	"hop/internal/click/rollup"
+	"hop/internal/fault"
+	"hop/internal/link"
+	"hop/internal/report"
+	"hop/internal/transfer"
+)
+
+// A page of LinksAfter ends at either limit.
+const (
+	pageLinks = 16384
+	pageBytes = 8 << 20
+)
+
+// LinksAfter implements transfer.Store.
+func (s *Store) LinksAfter(ctx context.Context, account int64, after uint64) (links []*link.Link, err error) {
+	whose := "$3 = 0"
+	if account == 1 {
+		whose = "account_id = $3"
+	} else if account != 0 {
+		whose = "account_id = $3 AND account_id <> 1" // as links_by_account has it
+	}
+	scan, size := linkScanner(s.Codec()), 0
+	err = s.Each(ctx, func(rows *sql.Rows) error {
+		l, err := scan(rows)
+		if err != nil {
+			return err
+		}
+		if links, size = append(links, l), size+l.Size(); size > pageBytes {
+			return ErrStop
+		}
+		return nil
+	}, linkSelect+"WHERE id > $1 AND campaign_id = 0 AND "+whose+" ORDER BY id LIMIT $2", int64(after), pageLinks, account)
+	return links, err
+}
+
+// CountedBetween implements transfer.Store.
+func (s *Store) CountedBetween(ctx context.Context, first, last uint64) (map[uint64]bool, error) {
+	ids, err := All(ctx, s.Conn, Value[int64], "SELECT DISTINCT id FROM click_rollups WHERE kind = $1 AND id BETWEEN $2 AND $3",
+		int64(rollup.LinkRows), int64(first), int64(last))
+	counted := make(map[uint64]bool, len(ids))
+	for _, id := range ids {
+		counted[uint64(id)] = true
+	}
+	return counted, err
+}
+
+// Land implements transfer.Store.
+func (s *Store) Land(ctx context.Context, arrivals []*transfer.Arrival, actor string, dryRun bool) error {
+	byAccount := map[int64][]*transfer.Arrival{}
+	for _, a := range arrivals {
+		byAccount[a.Link.Account] = append(byAccount[a.Link.Account], a)
+	}
+	err := s.Write(ctx, func(ctx context.Context, tx *Tx) error {
+		for owner, arrivals := range byAccount {
+			if err := tx.land(ctx, &link.Batch{Account: owner, Actor: actor}, arrivals); err != nil {
+				return err
+			}
+		}
+		if dryRun {
+			return errDryRun
+		}
+		return nil
+	})
+	if errors.Is(err, errDryRun) {
+		return nil
+	}
+	return err
+}
+
+func (tx *Tx) land(ctx context.Context, b *link.Batch, arrivals []*transfer.Arrival) error {
+	b.Items = make([]link.Item, len(arrivals))
+	for i, a := range arrivals {
+		b.Items[i] = link.Item{Link: &a.Link, Reuse: a.Link.Kind == link.Generated}
+	}
+	if err := tx.Insert(ctx, b); err != nil {
+		return err
+	}
+	var clicks []report.Imported
+	var uses []any
+	var refused []*transfer.Arrival
+	for i, a := range arrivals {
+		switch item := &b.Items[i]; {
+		case item.Reused:
+			a.Existing = item.Link
+		case fault.Is(item.Err, fault.Conflict):
+			refused = append(refused, a)
+		case item.Err != nil:
+			return item.Err
+		default:
+			if a.Landed = true; a.Clicks > 0 {
+				clicks = append(clicks, report.Imported{Link: a.Link.ID, Account: b.Account, Clicks: a.Clicks})
+			}
+			if a.Used > 0 {
+				uses = append(uses, int64(a.Link.ID), a.Used)
+			}
+		}
+	}
+	if err := tx.ImportClicks(ctx, clicks); err != nil {
+		return err
+	}
+	if err := tx.InsertRows(ctx, "link_uses", []string{"link_id", "used"}, uses); err != nil {
+		return err
+	}
+	return tx.findExisting(ctx, refused)
+}
+
+// findExisting finds where the codes of arrivals lead already: most by one query, as
+// when a file is imported again, and the rest as a visitor would.
+func (tx *Tx) findExisting(ctx context.Context, arrivals []*transfer.Arrival) error {
+	folds := map[int64][]string{}
+	for _, a := range arrivals {
+		folds[a.Link.Domain] = append(folds[a.Link.Domain], link.Fold(a.Link.Code))
+	}
+	type name struct {
+		domain int64
+		code   string
+	}
+	named := make(map[name]*link.Link, len(arrivals))
+	for domain, folds := range folds {
+		links, err := All(ctx, tx.Conn, linkScanner(tx.store.Codec()),
+			linkSelect+"WHERE id IN (SELECT link_id FROM names WHERE domain_id = $1 AND "+tx.among("fold", "$2")+")", domain, tx.list(folds))
+		if err != nil {
+			return err
+		}
+		for _, l := range links {
+			named[name{domain, l.Code}] = l
+		}
+	}
+	for _, a := range arrivals {
+		if a.Existing = named[name{a.Link.Domain, a.Link.Code}]; a.Existing != nil {
+			continue
+		}
+		m, err := link.Resolver{Source: tx, Decoder: tx.store.Codec()}.Exact(ctx, a.Link.Domain, a.Link.Code)
+		if err != nil {
+			return err
+		}
+		if m.Link != nil {
+			a.Existing = m.Effective()
+		}
+	}
+	return nil
+}

@@ -1,0 +1,141 @@
+package sqlstore
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"slices"
+
+	"hop/internal/change"
+	"hop/internal/code"
+	"hop/internal/link"
+	"hop/internal/transfer"
+)
+
+// local says why a table, or a table's column, stays behind when an
+// installation moves. Every other one moves, with no need to be named anywhere.
+var local = map[string]string{
+	"schema_versions":       "describes the database",
+	"installation.epoch":    "describes the database",
+	"installation.timeline": "describes the database",
+	"installation.room":     "describes the database",
+	"search_words":          "is built again from the links",
+	"search_progress":       "is built again from the links",
+	"cdn_cursors":           "belongs to the nodes' settings",
+	"click_log":             "holds raw clicks, which the rollups have counted",
+	"click_counter":         "is a place in the click log",
+	"click_scanners":        "holds visitors' hashes",
+	"visitor_keys":          "must not outlive its day",
+	"sweeps":                "is a place in this store's own sweeps",
+}
+
+// Neither query lists partitions, or the tables behind a virtual one.
+const (
+	sqliteColumns = `SELECT t.name, c.name, lower(c.type) FROM pragma_table_list t, pragma_table_info(t.name) c
+		WHERE t.schema = 'main' AND t.type IN ('table', 'virtual') AND t.name NOT LIKE 'sqlite%'
+		ORDER BY t.name <> 'installation', t.name, c.cid`
+	postgresColumns = `SELECT t.relname, c.attname, format_type(c.atttypid, NULL) FROM pg_class t JOIN pg_attribute c ON c.attrelid = t.oid
+		WHERE (t.relnamespace, t.relowner) = (SELECT relnamespace, relowner FROM pg_class WHERE oid = 'installation'::regclass)
+		AND t.relkind IN ('r', 'p') AND NOT t.relispartition AND c.attnum > 0 AND NOT c.attisdropped AND c.attgenerated = ''
+		ORDER BY t.relname <> 'installation', t.relname, c.attnum`
+)
+
+var columnTypes = map[string]transfer.Type{
+	"smallint": transfer.Integer, "integer": transfer.Integer, "bigint": transfer.Integer,
+	"real": transfer.Real, "double precision": transfer.Real,
+	"boolean": transfer.Boolean, "text": transfer.Text, "blob": transfer.Blob, "bytea": transfer.Blob,
+}
+
+// movingTables asks the database what it holds. The installation table comes first.
+func (c Conn) movingTables(ctx context.Context) (tables []transfer.Table, err error) {
+	query := sqliteColumns
+	if c.Postgres() {
+		query = postgresColumns
+	}
+	err = c.Each(ctx, func(rows *sql.Rows) error {
+		var table, column, declared string
+		if err := rows.Scan(&table, &column, &declared); err != nil || local[table] != "" || local[table+"."+column] != "" {
+			return err
+		}
+		typ, ok := columnTypes[declared]
+		if !ok {
+			return fmt.Errorf("%s.%s has the type %q, which an export cannot hold", table, column, declared)
+		}
+		if len(tables) == 0 || tables[len(tables)-1].Name != table {
+			tables = append(tables, transfer.Table{Name: table})
+		}
+		t := &tables[len(tables)-1]
+		t.Columns, t.Types = append(t.Columns, column), append(t.Types, typ)
+		return nil
+	}, query)
+	return tables, err
+}
+
+// Dump implements transfer.Store.
+func (s *Store) Dump(ctx context.Context, w transfer.TableWriter, entry change.Change) error {
+	s.logCopy(ctx, entry)
+	snapshot, err := s.pool.BeginTx(ctx, &sql.TxOptions{Isolation: sql.LevelRepeatableRead, ReadOnly: true})
+	if err != nil {
+		return s.explain(err)
+	}
+	defer func() { _ = snapshot.Rollback() }()
+	c := Conn{dialect: s.dialect, db: snapshot}
+	in, err := c.readInstallation(ctx, "")
+	if err != nil {
+		return err
+	}
+	codec, err := code.NewCodec([]byte(in.codeKey))
+	if err != nil {
+		return err
+	}
+	tables, err := c.movingTables(ctx)
+	for _, t := range tables {
+		if err == nil {
+			err = c.dumpTable(ctx, t, codec, w)
+		}
+	}
+	return err
+}
+
+func (c Conn) dumpTable(ctx context.Context, t transfer.Table, codec *code.Codec, w transfer.TableWriter) error {
+	if err := w.Table(t); err != nil {
+		return err
+	}
+	values, into := make([]any, len(t.Columns)), make([]any, len(t.Columns))
+	columns := ""
+	for i, column := range t.Columns {
+		into[i], columns = &values[i], columns+`,"`+column+`"`
+	}
+	id, kind := slices.Index(t.Columns, "id"), slices.Index(t.Columns, "kind")
+	return c.Each(ctx, func(rows *sql.Rows) error {
+		if err := rows.Scan(into...); err != nil {
+			return err
+		}
+		for i, typ := range t.Types {
+			values[i] = portable(values[i], typ)
+		}
+		if t.Name == "links" && values[kind] == int64(link.Generated) {
+			return w.Row(values, codec.Encode(uint64(values[id].(int64))))
+		}
+		return w.Row(values, "")
+	}, `SELECT `+columns[1:]+` FROM "`+t.Name+`"`)
+}
+
+// portable gives a value its column's type, to which SQLite does not hold it.
+func portable(value any, typ transfer.Type) any {
+	switch v := value.(type) {
+	case int64:
+		if typ == transfer.Boolean {
+			return v != 0
+		}
+	case []byte:
+		if typ == transfer.Text {
+			return string(v)
+		}
+	case string:
+		if typ == transfer.Blob {
+			return []byte(v)
+		}
+	}
+	return value
+}

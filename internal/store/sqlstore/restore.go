@@ -1,0 +1,176 @@
+package sqlstore
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"hop/internal/account"
+	"hop/internal/code"
+	"hop/internal/fault"
+	"hop/internal/link"
+	"hop/internal/transfer"
+)
+
+// occupied names something that a restore would destroy, or gives no row.
+const occupied = `SELECT 'links' WHERE EXISTS (SELECT 1 FROM links)
+	UNION ALL SELECT 'campaigns' WHERE EXISTS (SELECT 1 FROM campaign_parts)
+	UNION ALL SELECT 'accounts' WHERE EXISTS (SELECT 1 FROM accounts WHERE id <> 1)
+	UNION ALL SELECT 'short domains' WHERE EXISTS (SELECT 1 FROM domains WHERE id <> 1)
+	UNION ALL SELECT 'webhooks' WHERE EXISTS (SELECT 1 FROM webhooks)`
+
+// Around the load, statements keep the keys that work here now, so that the
+// operator is not locked out, and reset what referred to the old store's logs.
+var (
+	beforeLoad = []string{"CREATE TEMPORARY TABLE kept_keys AS SELECT * FROM api_keys"}
+	afterLoad  = []string{
+		`DELETE FROM api_keys WHERE hash IN (SELECT hash FROM kept_keys)
+			OR account_id = 1 AND name = '` + account.AdminKeyName + `' AND name IN (SELECT name FROM kept_keys)`,
+		"UPDATE kept_keys SET id = id + (SELECT COALESCE(max(id), 0) FROM api_keys)",
+		"INSERT INTO api_keys SELECT * FROM kept_keys",
+		"DROP TABLE kept_keys",
+		"UPDATE webhooks SET progress = '{}'",
+		"UPDATE click_counter SET version = version + 1",
+	}
+)
+
+var errDryRun = errors.New("undoing a dry run")
+
+// Restore implements transfer.Store. It is one transaction, which holds the
+// writer's lock, so every later write on any node reads the new code key.
+func (s *Store) Restore(ctx context.Context, r *transfer.Restoration) error {
+	// Not Write, nor its context: on PostgreSQL they would end a long load.
+	err := s.WriteApart(ctx, func(_ context.Context, tx *Tx) error {
+		if !tx.Postgres() {
+			return tx.restore(ctx, r)
+		}
+		if err := tx.lockInstallation(ctx); err != nil {
+			return err
+		}
+		if err := tx.restore(ctx, r); err != nil {
+			return err
+		}
+		return errors.Join(tx.saveChanges(ctx), tx.saveInstallation(ctx))
+	})
+	if errors.Is(err, errDryRun) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	return s.CatchUp(ctx)
+}
+
+func (tx *Tx) restore(ctx context.Context, r *transfer.Restoration) error {
+	const before = "SELECT 1 FROM changes WHERE action NOT LIKE '%.create' AND action = $1 AND detail = $2"
+	if done, err := tx.One(ctx, []any{new(int64)}, before, string(r.Change.Action), r.Change.Detail); err != nil {
+		return err
+	} else if done {
+		return transfer.ErrRestored
+	}
+	var what string
+	if found, err := tx.One(ctx, []any{&what}, occupied); err != nil {
+		return err
+	} else if found {
+		return &transfer.OccupiedError{With: what}
+	}
+	tables, err := tx.movingTables(ctx)
+	if err != nil {
+		return err
+	}
+	l := loader{tx: tx, emptied: map[string]bool{}}
+	if err := tx.execAll(ctx, beforeLoad); err != nil {
+		return err
+	}
+	if err := r.Read(tables, func(rows transfer.Rows) error { return l.load(ctx, rows) }); err != nil {
+		return err
+	}
+	if !l.hasKey {
+		return fault.Invalid.Errorf("the export has no code key. Nothing was imported")
+	}
+	if err := tx.execAll(ctx, afterLoad); err != nil {
+		return err
+	}
+	if r.DryRun {
+		return errDryRun
+	}
+	// The old installation may have gone on issuing codes after the export.
+	tx.Leap(lostIDs(time.Since(r.ExportedAt)))
+	tx.counter.checked, tx.counter.clearUntil = false, 0
+	// Changes that share this commit may have numbers that the export has taken.
+	entries := append(tx.changes, r.Change)
+	tx.changes = nil
+	for _, entry := range entries {
+		tx.Log(entry)
+	}
+	return nil
+}
+
+func (tx *Tx) execAll(ctx context.Context, statements []string) error {
+	for _, statement := range statements {
+		if _, err := tx.Exec(ctx, statement); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// loader replaces tables' rows with those of an export.
+type loader struct {
+	tx      *Tx
+	emptied map[string]bool
+	hasKey  bool
+}
+
+// idsPerRow says how many link ids one id stands for, in the tables that are partitioned by them.
+var idsPerRow = map[string]uint64{"links": 1, "runs": link.RunSize}
+
+func (l *loader) load(ctx context.Context, rows transfer.Rows) error {
+	t := rows.Table
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	if t.Name == "installation" {
+		return l.takeKey(rows)
+	}
+	if !l.emptied[t.Name] {
+		l.emptied[t.Name] = true
+		if _, err := l.tx.Exec(ctx, `DELETE FROM "`+t.Name+`"`); err != nil {
+			return err
+		}
+	}
+	if unit, at := idsPerRow[t.Name], slices.Index(t.Columns, "id"); unit > 0 && at >= 0 {
+		for row := range slices.Chunk(rows.Values, len(t.Columns)) {
+			id, _ := row[at].(int64)
+			if uint64(id) > code.Space/unit {
+				return fault.Invalid.Errorf("the export is damaged: no link has the id %d. Nothing was imported", id)
+			}
+			if err := l.tx.MakeRoom(ctx, uint64(id)*unit, uint64(id)*unit); err != nil {
+				return err
+			}
+		}
+	}
+	err := l.tx.InsertRows(ctx, t.Name, t.Columns, rows.Values)
+	if fault.Is(err, fault.Internal) {
+		return fault.Invalid.Errorf("the export's rows of %s are refused by the database: %s. Nothing was imported", t.Name, strings.TrimSpace(err.Error()))
+	}
+	return err
+}
+
+func (l *loader) takeKey(rows transfer.Rows) error {
+	row := map[string]any{}
+	for i, column := range rows.Table.Columns {
+		row[column] = rows.Values[i]
+	}
+	key, _ := row["code_key"].([]byte)
+	next, _ := row["next_id"].(int64)
+	seq, _ := row["change_seq"].(int64)
+	if _, err := code.NewCodec(key); err != nil || next < 1 {
+		return fault.Invalid.Errorf("the export's code key or counter is damaged. Nothing was imported")
+	}
+	state := l.tx.state
+	state.codeKey, state.nextID, state.seq = string(key), max(state.nextID, uint64(next)), max(state.seq, seq)
+	l.hasKey = true
+	return nil
+}

@@ -1,0 +1,84 @@
+package transfer
+
+import (
+	"context"
+	"io"
+	"time"
+
+	"hop/internal/account"
+	"hop/internal/fault"
+	"hop/internal/table"
+)
+
+// JSONLines is the format that loses nothing; the others are table's.
+const JSONLines table.Format = "jsonl"
+
+// ExportOptions says what an export is to be.
+type ExportOptions struct {
+	Format table.Format
+	// Links asks for links one by one, where the operator would get the whole installation.
+	Links bool
+}
+
+// Export writes all that the caller may see. If it fails, what it has written
+// lacks the end that import looks for.
+func (s *Service) Export(ctx context.Context, c account.Caller, w io.Writer, o ExportOptions) error {
+	if err := c.Need(account.Reader); err != nil {
+		return err
+	}
+	switch o.Format {
+	case table.CSV, table.XLSX:
+		sheet := newSheetWriter(w, o.Format)
+		if err := (&walk{Service: s, caller: c, link: sheet.link}).all(ctx); err != nil {
+			return err
+		}
+		return sheet.close()
+	case JSONLines:
+	default:
+		return fault.In("format", fault.Invalid.Errorf("an export is jsonl, csv or xlsx, not %.20q", o.Format))
+	}
+	out := &lineWriter{out: w}
+	var err error
+	if c.Role == account.Operator && s.Store != nil && !o.Links {
+		err = s.exportInstallation(ctx, c, out)
+	} else {
+		err = s.exportLinks(ctx, c, out, s.Reports != nil)
+	}
+	if err != nil {
+		return err
+	}
+	return out.close()
+}
+
+func (s *Service) header(scope string) header {
+	return header{Format: exportFormat, Scope: scope, ExportedAt: time.Now().UTC(), BaseURL: s.Links.Directory.Domain(account.DefaultDomainID).BaseURL}
+}
+
+// lineage is the same for installations that share a code key. No link has the id 0.
+func (s *Service) lineage() string { return s.Store.Codec().Encode(0) }
+
+func (s *Service) exportInstallation(ctx context.Context, c account.Caller, out *lineWriter) error {
+	done, err := s.copying.take(ctx)
+	if err != nil {
+		return err
+	}
+	defer done()
+	h := s.header(scopeInstallation)
+	h.Lineage = s.lineage()
+	if err := out.line("hop", h); err != nil {
+		return err
+	}
+	return s.Store.Dump(ctx, &tableWriter{lineWriter: out}, logged(c, Exported, ""))
+}
+
+func (s *Service) exportLinks(ctx context.Context, c account.Caller, out *lineWriter, described bool) error {
+	if err := out.line("hop", s.header(scopeLinks)); err != nil {
+		return err
+	}
+	// A password's hash lets its holder guess at leisure, so it is the owner's alone.
+	w := walk{Service: s, caller: c, passwords: c.Need(account.Owner) == nil, link: func(r *Record) error { return out.line("link", r) }}
+	if described {
+		w.describe = out.line
+	}
+	return w.all(ctx)
+}

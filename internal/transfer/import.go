@@ -1,0 +1,137 @@
+package transfer
+
+import (
+	"context"
+	"io"
+	"net/url"
+	"strings"
+
+	"hop/internal/account"
+	"hop/internal/table"
+)
+
+// ImportOptions says how a file is to be imported.
+type ImportOptions struct {
+	Domain string `query:"domain" doc:"Put every link on this short domain instead of its own."`
+	DryRun bool   `query:"dryRun" doc:"Report what would happen, and change nothing."`
+	Links  bool   `query:"links" doc:"Take only the links out of a whole installation's export."`
+}
+
+// Summary is what an import came to.
+type Summary struct {
+	Format       string        `json:"format" doc:"Whose export the file was taken for."`
+	DryRun       bool          `json:"dryRun,omitempty"`
+	Imported     int64         `json:"imported"`
+	Closed       int64         `json:"closed" doc:"How many of the imported links are deleted or blocked."`
+	Unchanged    int64         `json:"unchanged" doc:"Links that were here already."`
+	Failed       int64         `json:"failed"`
+	Problems     []Problem     `json:"problems,omitempty" doc:"The first 1,000 failures."`
+	NewDomains   []string      `json:"newDomains,omitempty" doc:"Short domains that the import registered."`
+	Installation *Installation `json:"installation,omitempty" doc:"Set if a whole installation moved in."`
+	Notes        []string      `json:"notes,omitempty"`
+}
+
+// Problem is a row or a link that was left out.
+type Problem struct {
+	Line  int    `json:"line,omitempty"`
+	Code  string `json:"code,omitempty"`
+	Error string `json:"error"`
+}
+
+const keptProblems = 1000
+
+// Event is news of an import under way: how many of the file's rows are done,
+// and every problem since the last event.
+type Event struct {
+	Done     int64     `json:"done"`
+	Total    int64     `json:"total"`
+	Problems []Problem `json:"problems,omitempty"`
+}
+
+// importer is one import.
+type importer struct {
+	ImportOptions
+	service *Service
+	caller  account.Caller
+	tell    func(Event)
+	summary Summary
+	// unnumbered says that the lines being read are not those of the user's file.
+	unnumbered bool
+}
+
+func (im *importer) note(text string) { im.summary.Notes = append(im.summary.Notes, text) }
+
+// Import reads a file of a size that is -1 if unknown. A bad row fails nothing
+// else. If the import itself fails, the links that events have told of stay,
+// and the same file again finishes the work. Tell may be nil.
+func (s *Service) Import(ctx context.Context, c account.Caller, body io.Reader, size int64, o ImportOptions, tell func(Event)) (*Summary, error) {
+	if err := s.Links.Gate.Admit(ctx, c); err != nil {
+		return nil, err
+	}
+	im := &importer{ImportOptions: o, service: s, caller: c, tell: tell, summary: Summary{DryRun: o.DryRun}}
+	if im.Domain = strings.TrimSpace(im.Domain); tell == nil {
+		im.tell = func(Event) {}
+	}
+	spool, err := receive(c, body, size)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = spool.Close() }()
+	done, err := s.importing.take(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer done()
+	if err := im.run(ctx, spool.Reader()); err != nil {
+		return nil, err
+	}
+	return &im.summary, nil
+}
+
+// receive sets no limit for the operator, whose export is as large as the installation.
+func receive(c account.Caller, body io.Reader, size int64) (*table.Scratch, error) {
+	if c.Role != account.Operator {
+		if err := table.CheckSize(size); err != nil {
+			return nil, err
+		}
+		return table.Spool(body)
+	}
+	spool, err := table.NewScratch()
+	if err != nil {
+		return nil, err
+	}
+	if _, err := io.Copy(spool, body); err != nil {
+		_ = spool.Close()
+		return nil, err
+	}
+	return spool, nil
+}
+
+func (im *importer) run(ctx context.Context, file *io.SectionReader) error {
+	if !ownStart.Match(opening(file)) {
+		src, err := openForeign(file)
+		if err != nil {
+			return err
+		}
+		return im.importLinks(ctx, src)
+	}
+	e, err := openExport(file)
+	switch {
+	case err != nil:
+		return err
+	case e.Scope == scopeInstallation:
+		return im.importInstallation(ctx, e)
+	}
+	return im.importOwnLinks(ctx, e)
+}
+
+func (im *importer) importOwnLinks(ctx context.Context, e *export) error {
+	src := e.links()
+	// The old default domain is the default here too, unless it is registered in its own right.
+	if u, err := url.Parse(e.BaseURL); err == nil && u.Host != "" {
+		if _, err := im.service.Links.Directory.DomainFor(im.caller, u.Host); err == nil {
+			src.home = u.Host
+		}
+	}
+	return im.importLinks(ctx, src)
+}

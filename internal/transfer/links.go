@@ -1,0 +1,175 @@
+package transfer
+
+import (
+	"context"
+	"fmt"
+	"hash/maphash"
+
+	"hop/internal/fault"
+	"hop/internal/link"
+)
+
+// A write ends at either limit. Codes scatter over the index of names, so a
+// write costs nearly as many pages whatever its size: fewer, larger ones are faster.
+const (
+	batchLinks  = 20_000
+	batchMemory = 16 << 20
+)
+
+// batch is the arrivals of some rows, refused ones included.
+type batch struct {
+	arrivals []Arrival
+	rowsDone int64
+}
+
+// importLinks checks one batch while the last is written.
+func (im *importer) importLinks(ctx context.Context, src *source) error {
+	im.summary.Format, im.summary.Notes = src.format, append(im.summary.Notes, src.notes...)
+	c := &checker{domains: domains{importer: im}, home: src.home, now: link.Now()}
+	if _, err := c.find(im.Domain); err != nil {
+		return err
+	}
+	var rehearsed rehearsal
+	err := ahead(ctx, func(yield func(batch) error) error { return c.batches(ctx, src, yield) }, func(b batch) error {
+		if err := im.land(ctx, b.arrivals); err != nil {
+			return im.interrupted(err)
+		}
+		if im.DryRun {
+			rehearsed.recall(b.arrivals)
+		}
+		im.tell(Event{Done: b.rowsDone, Total: src.rows, Problems: im.tally(b.arrivals)})
+		return nil
+	})
+	if im.summary.NewDomains = c.added; c.shortened > 0 {
+		im.note(fmt.Sprintf("Titles that were cut to fit: %d.", c.shortened))
+	}
+	return err
+}
+
+func (im *importer) interrupted(err error) error {
+	if im.summary.Imported == 0 || im.DryRun {
+		return err
+	}
+	e := *fault.From(err)
+	e.Message += fmt.Sprintf(". %d links were imported before that; import the same file again for the rest", im.summary.Imported)
+	return &e
+}
+
+func (c *checker) batches(ctx context.Context, src *source, yield func(batch) error) error {
+	var b batch
+	size := 0
+	flush := func() error {
+		c.screen(ctx, b.arrivals)
+		full := b
+		b.arrivals, size = nil, 0
+		return yield(full)
+	}
+	err := src.each(func(line int, records []Record, problem error) error {
+		if b.arrivals == nil {
+			b.arrivals = make([]Arrival, 0, min(src.rows-b.rowsDone, batchLinks)+1)
+		}
+		if b.rowsDone++; problem != nil {
+			b.arrivals, records = append(b.arrivals, Arrival{line: line, err: problem}), nil
+		}
+		for i := range records {
+			b.arrivals = append(b.arrivals, Arrival{line: line})
+			a := &b.arrivals[len(b.arrivals)-1]
+			if a.err = c.check(ctx, &records[i], a); fault.Is(a.err, fault.Internal) || fault.Is(a.err, fault.Unavailable) {
+				return a.err
+			}
+			size += a.Link.Size()
+		}
+		if len(b.arrivals) < batchLinks && size < batchMemory {
+			return nil
+		}
+		return flush()
+	})
+	if err != nil {
+		return err
+	}
+	return flush()
+}
+
+// land writes the arrivals that have passed, and charges the caller's quota for those that are new.
+func (im *importer) land(ctx context.Context, arrivals []Arrival) error {
+	var good []*Arrival
+	for i := range arrivals {
+		if arrivals[i].err == nil {
+			good = append(good, &arrivals[i])
+		}
+	}
+	if len(good) == 0 {
+		return nil
+	}
+	gate, unused := im.service.Links.Gate, len(good)
+	if err := gate.Spend(ctx, im.caller.Account, unused); err != nil {
+		return err
+	}
+	err := im.service.Store.Land(ctx, good, im.caller.Name, im.DryRun)
+	for _, a := range good {
+		if a.Landed && err == nil && !im.DryRun {
+			unused--
+		}
+	}
+	gate.Refund(ctx, im.caller.Account, unused)
+	return err
+}
+
+// tally adds the outcomes to the summary, and returns the problems among them.
+func (im *importer) tally(arrivals []Arrival) (problems []Problem) {
+	sum := &im.summary
+	for i := range arrivals {
+		a := &arrivals[i]
+		if a.err == nil && !a.Landed {
+			a.err = a.conflict()
+		}
+		switch {
+		case a.err != nil:
+			p := Problem{Line: a.line, Code: fmt.Sprintf("%.100s", a.Link.Code), Error: fault.From(a.err).Message}
+			if im.unnumbered {
+				p.Line = 0
+			}
+			problems = append(problems, p)
+		case !a.Landed:
+			sum.Unchanged++
+		case closed(&a.Link):
+			sum.Closed++
+			fallthrough
+		default:
+			sum.Imported++
+		}
+	}
+	sum.Failed += int64(len(problems))
+	sum.Problems = append(sum.Problems, problems[:min(len(problems), keptProblems-len(sum.Problems))]...)
+	return problems
+}
+
+// rehearsal stands in for the batches that a dry run has undone, so that a code
+// which a file has twice is noticed. It holds hashes, and only so many.
+type rehearsal struct {
+	seed         maphash.Seed
+	destinations map[uint64]uint64 // by domain and code
+}
+
+const rehearsedLinks = 1_000_000
+
+func (r *rehearsal) recall(arrivals []Arrival) {
+	if r.destinations == nil {
+		r.seed, r.destinations = maphash.MakeSeed(), map[uint64]uint64{}
+	}
+	for i := range arrivals {
+		a := &arrivals[i]
+		if !a.Landed || a.Link.Kind == link.Generated {
+			continue
+		}
+		name, url := maphash.Comparable(r.seed, a.Link.NameKey()), maphash.String(r.seed, a.Link.URL)
+		switch earlier, seen := r.destinations[name]; {
+		case seen && earlier == url:
+			a.Landed, a.Existing = false, &a.Link
+		case seen:
+			a.err = fault.Conflict.Errorf("the code already leads elsewhere, by an earlier row")
+		case len(r.destinations) < rehearsedLinks:
+			r.destinations[name] = url
+		}
+	}
+}

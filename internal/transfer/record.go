@@ -1,0 +1,108 @@
+package transfer
+
+import (
+	"slices"
+	"time"
+
+	"hop/internal/account"
+	"hop/internal/fault"
+	"hop/internal/link"
+)
+
+// Record is a link as files hold it.
+type Record struct {
+	ShortURL  string    `json:"shortUrl"`
+	URL       string    `json:"url,omitempty"`
+	Code      string    `json:"code"`
+	Domain    string    `json:"domain,omitempty"` // empty for the default one
+	Kind      string    `json:"kind"`
+	Account   string    `json:"account,omitempty"` // set for the operator, on others' links
+	Campaign  string    `json:"campaign,omitempty"`
+	Ref       string    `json:"ref,omitempty"`
+	CreatedAt time.Time `json:"createdAt,omitzero"`
+	ExpiresAt time.Time `json:"expiresAt,omitzero"`
+	Clicks    int64     `json:"clicks,omitempty"`
+	Deleted   bool      `json:"deleted,omitempty"`
+	Details
+
+	// closed says why a link of another shortener must not arrive open.
+	closed string
+}
+
+// Details is the part of a record that a spreadsheet has no columns for.
+type Details struct {
+	link.Extras
+	BlockedBy []string `json:"blockedBy,omitempty"`
+	// HasPassword says that the link has a password which the file does not hold.
+	HasPassword bool `json:"hasPassword,omitempty"`
+	// Used is how much of its click limit the link has used.
+	Used int64 `json:"used,omitempty"`
+}
+
+var kindNames = [...]string{link.Generated: "generated", link.Alias: "alias", link.Private: "private", link.Imported: "imported"}
+
+// record describes a link for a caller.
+func (s *Service) record(c account.Caller, l *link.Link, withPassword bool) Record {
+	directory := s.Links.Directory
+	r := Record{
+		ShortURL: s.Links.ShortURL(l), URL: l.URL, Code: l.Code, Kind: kindNames[l.Kind],
+		CreatedAt: l.CreatedAt, ExpiresAt: l.ExpiresAt, Deleted: l.Deleted, Details: Details{Extras: l.Extras},
+	}
+	if l.Domain != account.DefaultDomainID {
+		if domain := directory.Domain(l.Domain); domain != nil {
+			r.Domain = domain.Host
+		}
+	}
+	if l.Account != c.Account {
+		if owner := directory.Account(l.Account); owner != nil {
+			r.Account = owner.Name
+		}
+	}
+	blocks := l.Blocks
+	if directory.Suspended(l.Account) {
+		blocks |= link.ByOperator
+	}
+	r.BlockedBy = blocks.Names()
+	if terms := l.Terms.Value(); terms.PasswordHash != "" && !withPassword {
+		terms.PasswordHash = ""
+		r.Terms, r.HasPassword = &terms, true
+	}
+	return r
+}
+
+// link is the link that the record asks for, as yet without an account or a domain.
+func (r *Record) link(c account.Caller, now time.Time) (link.Link, error) {
+	l := link.Link{Kind: link.Imported, Code: r.Code, URL: r.URL, CreatedAt: now, ExpiresAt: r.ExpiresAt.Truncate(time.Millisecond), Extras: r.Extras}
+	if !r.CreatedAt.IsZero() {
+		l.CreatedAt = r.CreatedAt.Truncate(time.Millisecond)
+	}
+	switch {
+	case r.Code == "":
+		l.Kind = link.Generated
+	case r.Kind == kindNames[link.Alias]:
+		l.Kind = link.Alias
+	case r.Kind == kindNames[link.Private]:
+		l.Kind = link.Private
+	}
+	if r.Deleted {
+		l.Erase()
+		return l, nil
+	}
+	if len(r.BlockedBy) > 0 {
+		for by := link.Blocks(1); by != 0; by <<= 1 {
+			if names := by.Names(); len(names) > 0 && slices.Contains(r.BlockedBy, names[0]) {
+				l.Blocks |= by
+			}
+		}
+		if l.Blocks == 0 {
+			return l, fault.Invalid.Errorf("blockedBy names no one that hop knows")
+		}
+	}
+	switch {
+	case r.closed != "" && l.Blocks == 0:
+		return l, l.Block(c, r.closed)
+	case r.HasPassword && l.Blocks == 0:
+		return l, l.Block(c, "it had a password, which the imported file did not hold: set one, then unblock it")
+	}
+	return l, nil
+}

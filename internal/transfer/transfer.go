@@ -1,0 +1,153 @@
+// Package transfer owns moving in and out: importing other shorteners' links
+// and hop's own, exporting links or a whole installation, and backups.
+package transfer
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"runtime/debug"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"hop/internal/account"
+	"hop/internal/campaign"
+	"hop/internal/change"
+	"hop/internal/fault"
+	"hop/internal/link"
+	"hop/internal/report"
+)
+
+// The actions that are logged.
+const (
+	Restored change.Action = "installation.import"
+	Exported change.Action = "installation.export"
+	BackedUp change.Action = "installation.backup"
+)
+
+// Service is the one way in and out. On a store without SQL only Links is set,
+// and only Export may be called.
+type Service struct {
+	Links     *link.Service
+	Store     Store
+	Campaigns *campaign.Service
+	Reports   *report.Service
+	Accounts  *account.Service
+	// Stage returns an empty installation for use as scratch, and its removal.
+	Stage func(ctx context.Context, base *url.URL) (*Service, func(), error)
+
+	// Each import holds batches in memory, and each copy of the whole store
+	// holds a connection that redirects could use.
+	importing, copying turns
+}
+
+// Store is what transfer needs of a SQL store.
+type Store interface {
+	campaign.Store
+
+	// LinksAfter returns the next of an account's links, or for 0 of everyone's,
+	// by rising id: deleted ones too, but not those of campaigns.
+	LinksAfter(ctx context.Context, account int64, after uint64) ([]*link.Link, error)
+	// CountedBetween says which of the links from first to last have had a hit counted.
+	CountedBetween(ctx context.Context, first, last uint64) (map[uint64]bool, error)
+	// Land settles each arrival, in one write that a dry run undoes.
+	Land(ctx context.Context, arrivals []*Arrival, actor string, dryRun bool) error
+
+	// Dump writes every table that moves with an installation, as at one moment.
+	Dump(ctx context.Context, w TableWriter, entry change.Change) error
+	// Restore replaces an empty installation, wholly or not at all. It fails with
+	// ErrRestored if the change is in its log, and else with an *OccupiedError
+	// if it is not empty.
+	Restore(ctx context.Context, r *Restoration) error
+	// Backup returns a copy of the database, in a file that has no name. It
+	// fails with Unsupported unless the database is SQLite.
+	Backup(ctx context.Context, entry change.Change) (*os.File, error)
+}
+
+// Restoration is an export to be loaded.
+type Restoration struct {
+	// Read gives load the export's rows, typed as the schema has them.
+	Read       func(schema []Table, load func(Rows) error) error
+	ExportedAt time.Time
+	Change     change.Change
+	DryRun     bool
+}
+
+// ErrRestored means that the same export was loaded before.
+var ErrRestored = errors.New("the export was imported before")
+
+// OccupiedError means that an installation is not empty.
+type OccupiedError struct{ With string }
+
+func (e *OccupiedError) Error() string { return "this installation has " + e.With + " of its own" }
+
+// Backup returns a copy of a SQLite installation, for the operator to read and close.
+func (s *Service) Backup(ctx context.Context, c account.Caller) (*os.File, error) {
+	if err := c.Need(account.Operator); err != nil {
+		return nil, err
+	}
+	done, err := s.copying.take(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer done()
+	return s.Store.Backup(ctx, logged(c, BackedUp, ""))
+}
+
+func logged(c account.Caller, action change.Action, detail string) change.Change {
+	return change.Change{Actor: c.Name, Account: c.Account, Action: action, Subject: "installation", Detail: detail}
+}
+
+// turns lets two callers work at a time, and has the rest wait. The zero value is ready for use.
+type turns struct {
+	once  sync.Once
+	slots chan struct{}
+}
+
+func (t *turns) take(ctx context.Context) (done func(), err error) {
+	t.once.Do(func() { t.slots = make(chan struct{}, 2) })
+	select {
+	case t.slots <- struct{}{}:
+		return func() { <-t.slots }, nil
+	case <-ctx.Done():
+		return nil, fault.Unavailable.Errorf("other imports or exports are running").Because(ctx.Err())
+	}
+}
+
+// ahead has produce make the next value while consume works on the last.
+// Consume runs on the caller's goroutine.
+func ahead[T any](ctx context.Context, produce func(yield func(T) error) error, consume func(T) error) (err error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	values := make(chan T)
+	var producer errgroup.Group
+	producer.Go(func() (err error) {
+		defer close(values)
+		// net/http would contain a panic on the request's goroutine, but not on this one.
+		defer func() {
+			if p := recover(); p != nil {
+				err = fmt.Errorf("panic: %v\n%s", p, debug.Stack())
+			}
+		}()
+		return produce(func(v T) error {
+			select {
+			case values <- v:
+				return nil
+			case <-ctx.Done():
+				return ctx.Err()
+			}
+		})
+	})
+	for v := range values {
+		if err = consume(v); err != nil {
+			cancel()
+			break
+		}
+	}
+	return cmp.Or(err, producer.Wait())
+}

@@ -1,0 +1,235 @@
+package transfer
+
+import (
+	"context"
+	"errors"
+	"iter"
+	"math"
+
+	"hop/internal/account"
+	"hop/internal/campaign"
+	"hop/internal/change"
+	"hop/internal/click/rollup"
+	"hop/internal/code"
+	"hop/internal/fault"
+	"hop/internal/link"
+	"hop/internal/report"
+)
+
+// walk visits everything that a caller may see, a page at a time.
+type walk struct {
+	*Service
+	caller    account.Caller
+	passwords bool
+	link      func(*Record) error
+	// describe, unless nil, takes what is not a link: domains, campaigns and reports.
+	describe func(kind string, value any) error
+}
+
+// everyValue keeps a report's breakdowns from ending in "other".
+var everyValue = report.Query{Limit: rollup.MostCities}
+
+// owner is whose links are walked, or 0 for everyone's.
+func (w *walk) owner() int64 {
+	if w.caller.Role == account.Operator {
+		return 0
+	}
+	return w.caller.Account
+}
+
+func (w *walk) all(ctx context.Context) error {
+	if w.Store == nil {
+		return w.listed(ctx)
+	}
+	if w.describe != nil {
+		for _, domain := range w.Links.Directory.Domains(w.caller) {
+			if err := w.describe("domain", domain); err != nil {
+				return err
+			}
+		}
+		if err := w.report(w.Reports.Account(ctx, w.caller, "", everyValue)); err != nil {
+			return err
+		}
+	}
+	if err := w.shared(ctx); err != nil {
+		return err
+	}
+	for before := int64(math.MaxInt64); ; {
+		campaigns, err := w.Store.Campaigns(ctx, w.owner(), before, 100)
+		if err != nil || len(campaigns) == 0 {
+			return err
+		}
+		for _, c := range campaigns {
+			if err := w.campaign(ctx, c); err != nil {
+				return err
+			}
+			before = c.ID()
+		}
+	}
+}
+
+func (w *walk) report(r *report.Report, err error) error {
+	if err != nil {
+		return err
+	}
+	return w.describe("report", r)
+}
+
+// listed walks a store that has only its listing.
+func (w *walk) listed(ctx context.Context) error {
+	for q := (link.Query{Limit: link.MaxLimit}); ; {
+		page, err := w.Links.List(ctx, w.caller, q)
+		if err != nil {
+			return err
+		}
+		for _, l := range page.Links {
+			if err := w.visit(ctx, l, new(w.record(w.caller, l, w.passwords))); err != nil {
+				return err
+			}
+		}
+		if q.Cursor = page.Next; q.Cursor == "" {
+			return nil
+		}
+	}
+}
+
+func (w *walk) visit(ctx context.Context, l *link.Link, r *Record) (err error) {
+	if meter, ok := w.Links.Store.(link.Meter); ok && l.Terms != nil && l.Terms.MaxClicks > 0 {
+		if r.Used, err = meter.Used(ctx, l.ID); err != nil {
+			return err
+		}
+	}
+	return w.link(r)
+}
+
+// shared walks the links that are no campaign's.
+func (w *walk) shared(ctx context.Context) error {
+	type page struct {
+		links  []*link.Link
+		totals map[uint64]int64
+	}
+	return ahead(ctx, func(yield func(page) error) error {
+		for after := uint64(0); ; {
+			links, err := w.Store.LinksAfter(ctx, w.owner(), after)
+			if err != nil || len(links) == 0 {
+				return err
+			}
+			totals, err := w.Reports.Totals(ctx, links)
+			if err == nil {
+				err = yield(page{links, totals})
+			}
+			if err != nil {
+				return err
+			}
+			after = links[len(links)-1].ID
+		}
+	}, func(p page) error {
+		var r Record
+		for _, l := range p.links {
+			r = w.record(w.caller, l, w.passwords)
+			r.Clicks = p.totals[l.ID]
+			if err := w.visit(ctx, l, &r); err != nil {
+				return err
+			}
+		}
+		return w.linkReports(ctx, p.links)
+	})
+}
+
+// linkReports describes the clicks of those links that hop has counted any for.
+func (w *walk) linkReports(ctx context.Context, links []*link.Link) error {
+	if w.describe == nil {
+		return nil
+	}
+	counted, err := w.Store.CountedBetween(ctx, links[0].ID, links[len(links)-1].ID)
+	for _, l := range links {
+		if err == nil && counted[l.ID] && !l.Deleted {
+			ref := link.Ref{Domain: w.Links.Directory.Domain(l.Domain).Host, Code: l.Code}
+			if err = w.report(w.Reports.Link(ctx, w.caller, ref, everyValue)); fault.Is(err, fault.NotFound) {
+				err = nil // It has just been deleted.
+			}
+		}
+	}
+	return err
+}
+
+func (w *walk) campaign(ctx context.Context, c *campaign.Campaign) error {
+	if w.describe != nil {
+		if err := errors.Join(w.describe("campaign", w.Campaigns.View(c)), w.report(w.Reports.Campaign(ctx, c, everyValue))); err != nil {
+			return err
+		}
+	}
+	taps, stop := w.taps(ctx, c)
+	defer stop()
+	source := &runSource{Source: w.Links.Store, campaign: &c.Campaign}
+	var codes []byte
+	var r Record
+	return campaign.Walk(ctx, w.Store, c.ID(), func(first uint64, runs []*link.Run) error {
+		codes = w.Store.Codec().AppendRange(codes[:0], first*link.RunSize, len(runs)*link.RunSize)
+		for i := range len(runs) * link.RunSize {
+			source.run = runs[i/link.RunSize]
+			m, err := link.Resolver{Source: source}.ByID(ctx, first*link.RunSize+uint64(i))
+			if err != nil {
+				return err
+			} else if m.Link == nil {
+				continue // The last run is not full.
+			}
+			m.Path = m.Prefix() + string(codes[i*code.Length:][:code.Length])
+			l := m.Effective()
+			if c.Shared.Deleted {
+				l.Erase()
+			}
+			r = w.record(w.caller, l, w.passwords)
+			if r.Campaign = c.Name; !l.Deleted {
+				r.Ref = string(m.Ref())
+			}
+			if r.Clicks, err = taps(l.ID); err == nil {
+				err = w.visit(ctx, l, &r)
+			}
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// taps returns a function that gives the clicks of a campaign's links, asked for by rising id.
+func (w *walk) taps(ctx context.Context, c *campaign.Campaign) (clicks func(id uint64) (int64, error), stop func()) {
+	var failure error
+	next, stop := iter.Pull(func(yield func(rollup.Tapped) bool) {
+		failure = rollup.EachTapped(ctx, w.Reports.Store, c.ID(), func(t rollup.Tapped) error {
+			if !yield(t) {
+				return context.Canceled
+			}
+			return nil
+		})
+	})
+	tap, more := next()
+	return func(id uint64) (int64, error) {
+		for more && tap.Link < id {
+			tap, more = next()
+		}
+		if more && tap.Link == id {
+			return tap.Clicks, nil
+		}
+		return 0, failure
+	}, stop
+}
+
+// runSource answers for one run from memory, and for its edited links from the store.
+type runSource struct {
+	link.Source
+	campaign *link.Campaign
+	run      *link.Run
+}
+
+func (s *runSource) Read(ctx context.Context, key change.Key) (link.Entry, error) {
+	switch key.Kind {
+	case change.ByRun:
+		return link.Entry{Run: s.run}, nil
+	case change.ByCampaign:
+		return link.Entry{Campaign: s.campaign}, nil
+	}
+	return s.Source.Read(ctx, key)
+}
