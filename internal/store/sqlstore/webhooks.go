@@ -28,7 +28,7 @@ func (s *Store) Webhooks(ctx context.Context, account int64) ([]*webhook.Webhook
 		w.CreatedAt = Time(created)
 		return w, errors.Join(json.Unmarshal(topics, &w.Topics), json.Unmarshal(progress, &w.Progress))
 	}, `SELECT id, account_id, url, secret, topics, paused, created_at, progress FROM webhooks
-		WHERE url <> '' AND $1 IN (account_id, 0) ORDER BY id`, account)
+		WHERE url <> '' AND (account_id = $1 OR $1 = 0) ORDER BY id`, account)
 }
 
 // InsertWebhook implements webhook.Store.
