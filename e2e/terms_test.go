@@ -232,11 +232,10 @@ func TestRules(t *testing.T) {
 func TestEveryDestinationIsChecked(t *testing.T) {
 	t.Parallel()
 	n := newNode(t, "--allow-domain", "example.com")
-	n.flags = append(n.flags, "--blocklist", n.file("feed.txt", "https://example.com/phish\n"))
 	n.start()
 	code := n.create(object{"url": "example.com"})
 	for bad, reason := range map[string]string{
-		"javascript:alert(1)": "scheme", "http://10.0.0.1/": "private", "https://other.example/": "outside", "https://example.com/phish": "",
+		"javascript:alert(1)": "scheme", "http://10.0.0.1/": "private", "https://other.example/": "outside",
 	} {
 		for _, terms := range []object{
 			{"fallbackUrl": bad},

@@ -93,6 +93,9 @@ func (s *Service) prepare(ctx context.Context, caller account.Caller, settings S
 	if err := settings.tidy(); err != nil {
 		return nil, nil, err
 	}
+	if err := settings.seal(ctx, caller.Account); err != nil {
+		return nil, nil, err
+	}
 	fingerprint, err := settings.fingerprint(file.digest)
 	if err != nil {
 		return nil, nil, err
@@ -103,7 +106,9 @@ func (s *Service) prepare(ctx context.Context, caller account.Caller, settings S
 	}
 	part := &Part{Fingerprint: fingerprint}
 	if c == nil {
-		c, err = s.draft(caller, &settings)
+		if c, err = s.draft(caller, &settings); err == nil {
+			err = s.draftTerms(ctx, &settings, &c.Shared)
+		}
 	} else {
 		part, err = s.join(ctx, caller, c, &settings, part)
 	}
@@ -176,5 +181,5 @@ func (s *Service) join(ctx context.Context, caller account.Caller, c *Campaign, 
 	case !reflect.ValueOf(want.Options).IsZero() && !reflect.DeepEqual(want.Options, have.Options):
 		return conflict("", shared, c.Name, "set of link options")
 	}
-	return fresh, nil
+	return fresh, s.joinTerms(settings, c)
 }

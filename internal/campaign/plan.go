@@ -31,6 +31,7 @@ type plan struct {
 	message  *message              // nil without one
 	used     []int                 // every column that a link or message is made from
 	ownURLs  bool                  // rows are stored with their destinations, not the template's values
+	variants []variant
 
 	row rowState
 }
@@ -118,6 +119,9 @@ func (p *plan) bind(r *table.Reader) (err error) {
 		return err
 	}
 	p.fitStorage()
+	if err := p.bindTerms(); err != nil {
+		return err
+	}
 	if p.template != nil {
 		return fault.In("url", p.admit.template(p.template))
 	}

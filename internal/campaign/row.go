@@ -79,7 +79,7 @@ func (p *plan) checkDestination(cells []string) (problem string) {
 	r := &p.row
 	var err error
 	if p.template == nil {
-		r.url, err = p.admit.url(cells[p.values[0]])
+		r.url, err = p.admit.url(p.UTM.Apply(cells[p.values[0]]))
 	} else {
 		if r.values == nil {
 			r.values = make([][]byte, len(p.values))
@@ -92,7 +92,9 @@ func (p *plan) checkDestination(cells []string) (problem string) {
 		if size == 0 && len(p.values) > 0 {
 			return p.columns[p.values[0]] + " is empty"
 		}
-		err = p.admit.expansion(p.template, r.value)
+		if err = p.admit.expansion(p.template, r.value); err == nil {
+			err = p.checkVariants()
+		}
 	}
 	if err != nil {
 		return fault.From(err).Message

@@ -75,16 +75,25 @@ type Editable struct {
 	Blocked     *bool  `json:"blocked,omitempty" doc:"Block or unblock every link."`
 	BlockReason string `json:"blockReason,omitempty" doc:"Why; never shown to visitors."`
 	link.Expiry
+	link.Terms
+	Password string `json:"password,omitempty" writeOnly:"true"`
 }
 
 // Edit applies a patch in one write, and returns the campaign as it then is.
 func (s *Service) Edit(ctx context.Context, caller account.Caller, ref Ref, p link.Patch) (*Campaign, error) {
+	applyTerms, err := s.editTerms(ctx, caller, ref, p)
+	if err != nil {
+		return nil, err
+	}
 	return s.update(ctx, caller, ref, func(c *Campaign) (action change.Action, detail string, err error) {
 		var e Editable
 		if err := p.Apply(&e); err != nil || len(p) == 0 {
 			return "", "", err
 		}
 		l := &c.Shared
+		if err := applyTerms(l); err != nil {
+			return "", "", err
+		}
 		if p.Has("expiresAt", "ttlDays") {
 			if l.ExpiresAt, err = e.At(link.Now()); err != nil {
 				return "", "", err
@@ -147,6 +156,8 @@ type View struct {
 	ExpiresAt time.Time `json:"expiresAt,omitzero"`
 	WarmUntil time.Time `json:"warmUntil,omitzero"`
 	link.Options
+	link.Terms
+	HasPassword bool     `json:"hasPassword,omitempty"`
 	Status      string   `json:"status" enum:"live,expired,blocked,deleted"`
 	Blocked     bool     `json:"blocked"`
 	BlockedBy   []string `json:"blockedBy,omitempty"`
@@ -159,6 +170,7 @@ func (s *Service) View(c *Campaign) View {
 	v := View{
 		Name: c.Name, Links: c.Links, URL: l.URL, Ref: c.RefColumn, Prefix: strings.TrimSuffix(l.Code, "/"),
 		Domain: l.Domain, Account: l.Account, CreatedAt: l.CreatedAt, ExpiresAt: l.ExpiresAt, Options: l.Options,
+		Terms: l.Terms, HasPassword: l.HasPassword,
 		Status: status(&c.Shared), Blocked: l.Blocked, BlockedBy: l.BlockedBy, BlockReason: l.BlockReason,
 	}
 	if c.WarmUntil.After(time.Now()) {

@@ -25,7 +25,7 @@ type campaignCommands struct {
 	Show    campaignShow    `cmd:"" help:"Show a campaign."`
 	Links   campaignLinks   `cmd:"" help:"Write a campaign's links again."`
 	Taps    campaignTaps    `cmd:"" help:"Write who tapped."`
-	Edit    campaignEdit    `cmd:"" help:"Change when a campaign expires."`
+	Edit    campaignEdit    `cmd:"" help:"Change a campaign's expiry, start, limit, password or rules."`
 	Block   campaignBlock   `cmd:"" help:"Stop all of a campaign's links from working, at once."`
 	Unblock campaignUnblock `cmd:"" help:"Make a blocked campaign work again."`
 	Warm    campaignWarm    `cmd:"" help:"Load a campaign into the caches for a later send."`
@@ -92,21 +92,25 @@ func (c *Client) showCampaign(ctx context.Context, method, path string, body any
 			"Campaign", v.Name, "Links", humanize.Comma(v.Links), "Destination", v.URL, "Reference", v.Ref,
 			"Domain", v.Domain, "Prefix", v.Prefix, "State", v.Status, "Blocked by", strings.Join(v.BlockedBy, ", "), "Reason", v.BlockReason,
 			"Account", v.Account, "Created", localTime(v.CreatedAt), "Expires", timeOr(v.ExpiresAt, "never"), "Warm until", timeOr(v.WarmUntil, ""),
-		}, optionFacts(&link.View{Options: v.Options}))...)
+		}, optionFacts(&link.View{Options: v.Options, Terms: v.Terms, HasPassword: v.HasPassword}))...)
 	})
 }
 
 type campaignEdit struct {
 	campaignArg
 	Expires when `placeholder:"WHEN" help:"30d from now, 2030-01-31, '2030-01-31 19:00' or never."`
+	termFlags
 }
 
 func (*campaignEdit) Help() string { return "Example:\n\n  hop campaign edit diwali --expires 180d" }
 
 func (e *campaignEdit) Run(ctx context.Context, c *Client) error {
 	p := link.Patch{}
+	if err := e.patchTerms(p); err != nil {
+		return err
+	}
 	if e.Expires.patchExpiry(p); len(p) == 0 {
-		return errors.New("nothing to change: give --expires")
+		return errors.New("nothing to change: give --expires or an option (see --help)")
 	}
 	return c.showCampaign(ctx, http.MethodPatch, e.path(""), p)
 }

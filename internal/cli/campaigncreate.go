@@ -33,6 +33,7 @@ type campaignCreate struct {
 	DryRun      bool   `help:"Show the first rows and the totals, and save nothing."`
 	tableFlag
 	optionFlags
+	utmFlags
 }
 
 func (*campaignCreate) Help() string {
@@ -114,8 +115,15 @@ func (cc *campaignCreate) settings() (campaign.Settings, error) {
 	case cc.Expires.given:
 		s.Expires = campaign.Never
 	}
+	if err := cc.checkNew(); err != nil {
+		return s, err
+	}
 	options, err := cc.patch()
 	if err == nil {
+		if wait := cc.Starts.span + time.Duration(cc.Starts.days)*24*time.Hour; wait != 0 {
+			options["startsAt"], options["startsIn"] = nil, wait.String()
+		}
+		options["utm"] = cc.utm()
 		err = options.Apply(&s)
 	}
 	return s, err

@@ -64,6 +64,9 @@ func addToRule(r *rule.Rule, word string) error {
 		if err := w.UnmarshalText([]byte(value)); err != nil {
 			return err
 		}
+		if w.span != 0 || w.days != 0 {
+			return fmt.Errorf("%s takes a date or a time, such as 2030-01-31 or 2030-01-31T19:00", key)
+		}
 		if key == "from" {
 			r.From = w.at
 		} else if r.Until = w.at; w.wholeDay {

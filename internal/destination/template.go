@@ -83,6 +83,15 @@ func authority(url string) string {
 	return url[:strings.IndexAny(url+"/", "/?#")]
 }
 
+// String returns the template in exact form.
+func (t *Template) String() string {
+	var text strings.Builder
+	for _, s := range t.slots {
+		text.WriteString(s.before + "{" + t.columns[s.column] + "}")
+	}
+	return text.String() + t.tail
+}
+
 // Columns returns the names in the template, each once, in order of first use.
 func (t *Template) Columns() []string { return t.columns }
 

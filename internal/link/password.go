@@ -16,10 +16,12 @@ const maxPasswords = 100
 
 // HashPassword returns the stored form of a password, and "" for none.
 func HashPassword(ctx context.Context, text string) (string, error) {
-	return hashPassword(ctx, text, rand.Text())
+	return HashPasswordFor(ctx, text, rand.Text())
 }
 
-func hashPassword(ctx context.Context, text, seed string) (string, error) {
+// HashPasswordFor is HashPassword with a result that is the same for the same
+// seed, which no other password may have.
+func HashPasswordFor(ctx context.Context, text, seed string) (string, error) {
 	if text == "" {
 		return "", nil
 	}
@@ -50,7 +52,7 @@ func hashPasswords(ctx context.Context, accountID int64, requests []Request, onc
 		case len(hashes) == maxPasswords:
 			r.Err = invalid("password", "one call may set %d different passwords at most", maxPasswords)
 		default:
-			r.Password, r.Err = hashPassword(ctx, text, seed)
+			r.Password, r.Err = HashPasswordFor(ctx, text, seed)
 			hashes[text] = r.Password
 		}
 	}
