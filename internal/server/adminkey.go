@@ -35,7 +35,7 @@ func KeyPointer(port string) (string, error) {
 }
 
 func (s *server) ensureAdminKey(ctx context.Context) error {
-	if os.Getenv(adminKeyVariable) != "" {
+	if os.Getenv(adminKeyVariable) != "" || s.worker {
 		return nil
 	}
 	if s.sql == nil {

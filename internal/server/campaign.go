@@ -11,9 +11,11 @@ import (
 func (s *server) startCampaigns(context.Context) error {
 	if s.sql != nil {
 		s.campaigns = &campaign.Service{Store: s.sql, Links: s.links}
-		warmer := campaign.NewWarmer(s.sql, s.cache, int64(s.CacheSize), s.metrics)
-		s.feed.Subscribe(warmer.Apply)
-		s.background(warmer.Run)
+		if !s.worker {
+			warmer := campaign.NewWarmer(s.sql, s.cache, int64(s.CacheSize), s.metrics)
+			s.feed.Subscribe(warmer.Apply)
+			s.background(warmer.Run)
+		}
 		if s.redis != nil {
 			// Redis takes every campaign, and evicts by its own limit.
 			shared := campaign.NewWarmer(s.sql, s.shared, math.MaxInt64, nil)

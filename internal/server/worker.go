@@ -15,7 +15,7 @@ import (
 // together like a node, so that it has every job that a node would have, but
 // answers neither visitors nor the API.
 func RunWorker(ctx context.Context, settings *Settings, version string) error {
-	settings.NoJobs, settings.HTTPListen = false, ""
+	settings.worker, settings.NoJobs, settings.HTTPListen = true, false, ""
 	steps := slices.Clone(serving)
 	steps[0] = (*server).listenPrivately
 	return run(ctx, settings, version, steps, (*server).work)

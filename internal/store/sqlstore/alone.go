@@ -40,6 +40,9 @@ func (s *Store) Alone(ctx context.Context, name string, job func(context.Context
 // claim returns a session that holds the job's lock, or nil. Its errors are
 // those of an outage, which Follow reports.
 func (s *Store) claim(ctx context.Context, name string) *sql.Conn {
+	// One at a time, so that standing by for every job takes one connection.
+	s.claiming.Lock()
+	defer s.claiming.Unlock()
 	ctx, cancel := context.WithTimeout(ctx, claimTimeout)
 	defer cancel()
 	conn, err := s.writer.pool.Conn(ctx)
@@ -93,7 +96,7 @@ func hold(ctx context.Context, conn *sql.Conn, job func(context.Context)) error 
 func (s *Store) evictFrozen(ctx context.Context) {
 	for pause(ctx, 2*time.Second) {
 		brief, cancel := context.WithTimeout(ctx, claimTimeout)
-		evicted, _ := s.Exec(brief, `SELECT pg_terminate_backend(pid) FROM pg_stat_activity
+		evicted, _ := s.unqueued().Exec(brief, `SELECT pg_terminate_backend(pid) FROM pg_stat_activity
 			WHERE usename = session_user AND application_name = current_setting('application_name')
 			AND wait_event_type = 'Client' AND state_change < now() - $1::text::interval
 			AND pid IN (SELECT unnest(pg_blocking_pids(pid)) FROM pg_stat_activity

@@ -54,7 +54,7 @@ func scanChange(rows *sql.Rows) (change.Change, error) {
 
 // Changes returns up to limit entries of the log that follow a sequence number.
 func (s *Store) Changes(ctx context.Context, after int64, limit int) ([]change.Change, error) {
-	return All(ctx, s.Conn, scanChange, changeSelect+"WHERE seq > $1 ORDER BY seq LIMIT $2", after, limit)
+	return All(ctx, s.unqueued(), scanChange, changeSelect+"WHERE seq > $1 ORDER BY seq LIMIT $2", after, limit)
 }
 
 // announce publishes what this process has just committed.
@@ -111,7 +111,7 @@ func (s *Store) followPage(ctx context.Context) (more bool, err error) {
 	s.following.Lock()
 	from := s.applied
 	s.following.Unlock()
-	now, err := s.readInstallation(ctx, "")
+	now, err := s.unqueued().readInstallation(ctx, "")
 	if err != nil {
 		return false, err
 	}

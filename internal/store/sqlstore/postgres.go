@@ -20,7 +20,7 @@ import (
 // Connections that a node keeps.
 const (
 	postgresReaders     = 16
-	postgresIdleWriters = 8
+	postgresIdleWriters = 4
 )
 
 type postgres struct{}
@@ -30,9 +30,7 @@ func (s *Store) openPostgres(location string) (writePool *sql.DB, err error) {
 	if err != nil {
 		return nil, err
 	}
-	// Of the hosts that the URL lists, only the primary will do: a standby
-	// would answer "absent" for a link that it has yet to receive.
-	config.ValidateConnect = pgconn.ValidateConnectTargetSessionAttrsReadWrite
+	config.ValidateConnect = checkServer
 	s.pool = postgresReadPool(config)
 	s.Conn, s.gatherer.fetch = Conn{dialect: postgres{}, db: s.pool}, s.fetch
 	writePool = stdlib.OpenDB(*config)
@@ -58,6 +56,25 @@ func postgresReadPool(config *pgx.ConnConfig) *sql.DB {
 	pool.SetMaxOpenConns(postgresReaders)
 	pool.SetMaxIdleConns(postgresReaders)
 	return pool
+}
+
+// unqueued reads without waiting behind reports, exports or a flood of unknown
+// codes, any of which can take up all the readers.
+func (s *Store) unqueued() Conn {
+	if !s.Postgres() {
+		return s.Conn
+	}
+	return Conn{dialect: s.dialect, db: s.writer.pool}
+}
+
+// checkServer refuses a standby, which would answer "absent" for a link that
+// it has yet to receive, so that the next host in the URL is tried.
+func checkServer(ctx context.Context, conn *pgconn.PgConn) error {
+	var major int
+	if _, _ = fmt.Sscanf(conn.ParameterStatus("server_version"), "%d", &major); major < 14 {
+		return fmt.Errorf("hop needs PostgreSQL 14 or later, and this is %s", conn.ParameterStatus("server_version"))
+	}
+	return pgconn.ValidateConnectTargetSessionAttrsReadWrite(ctx, conn)
 }
 
 // begin sets a timeout so that a node that hangs with the lock held does not

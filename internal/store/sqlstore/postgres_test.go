@@ -192,6 +192,23 @@ func TestAJobRunsOnOneNodeAndMovesWhenItStops(t *testing.T) {
 	wg.Wait()
 }
 
+func TestChangesArriveWhileEveryReaderIsBusy(t *testing.T) {
+	t.Parallel()
+	url := testserver.Postgres(t)
+	busy, other := openNode(t, url), openNode(t, url)
+	for range postgresReaders {
+		conn, err := busy.pool.Conn(t.Context())
+		noError(t, err)
+		defer conn.Close()
+	}
+	heard := false
+	busy.Feed.Subscribe(func(*change.Change) error { heard = true; return nil })
+	insertLink(t, other, "")
+	if testserver.Eventually(t, func() error { return busy.CatchUp(t.Context()) }); !heard {
+		t.Error("the change did not arrive")
+	}
+}
+
 func TestNodeFrozenInACopyDoesNotStopOthersWriting(t *testing.T) {
 	t.Parallel()
 	url := testserver.Postgres(t)

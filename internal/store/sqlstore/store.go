@@ -36,7 +36,8 @@ type Store struct {
 	applied   position
 	caughtUp  atomic.Pointer[time.Time]
 
-	rewinds prometheus.Counter
+	claiming sync.Mutex
+	rewinds  prometheus.Counter
 }
 
 // dialect is what SQLite and PostgreSQL do differently.
