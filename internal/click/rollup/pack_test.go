@@ -1,0 +1,75 @@
+package rollup
+
+import (
+	"maps"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"pgregory.net/rapid"
+)
+
+func TestCountsAddUpLikeMaps(t *testing.T) {
+	keys := rapid.OneOf(rapid.Uint64Range(0, 50), rapid.Uint64Range(4000, 4200), rapid.Uint64Range(0, 1<<61))
+	rapid.Check(t, func(t *rapid.T) {
+		var lists [2][]Counts
+		var running Counts
+		want := map[uint64]int64{}
+		for i, entries := range rapid.SliceOf(rapid.MapOf(keys, rapid.Int64Range(-3, 300))).Draw(t, "lists") {
+			var w countsWriter
+			for _, key := range sortKeys(slices.Collect(maps.Keys(entries))) {
+				w.put(key, entries[key])
+				want[key] += entries[key] * int64(1-i%2*2)
+			}
+			if lists[i%2] = append(lists[i%2], w.counts); i%2 == 1 {
+				w.counts = w.counts.negated()
+			}
+			running = running.plus(w.counts)
+		}
+		maps.DeleteFunc(want, func(_ uint64, n int64) bool { return n == 0 })
+		var summed countsWriter
+		sum(lists[0], lists[1], summed.put)
+		if !maps.Equal(maps.Collect(running.All), want) || !slices.Equal(summed.counts, running) {
+			t.Fatalf("plus gave %v and sum %v, want %v", maps.Collect(running.All), maps.Collect(summed.counts.All), want)
+		}
+	})
+}
+
+func TestSketchesAreWithinTwoPercent(t *testing.T) {
+	random := rand.New(rand.NewPCG(5, 6))
+	for _, n := range []int{1, 300, exactVisitors, exactVisitors + 1, 9000, 30_000, 80_000, 160_000, 1_000_000, 4_000_000} {
+		visitors := make([]uint32, n)
+		for i := range visitors {
+			visitors[i] = random.Uint32()
+		}
+		// Overlapping parts, small and large.
+		var rows []Row
+		for _, part := range [][]uint32{visitors[:n/2], visitors[n/3:], visitors[:min(n, 100)], nil} {
+			rows = append(rows, Row{Visitors: newSketch(slices.Clone(part))})
+		}
+		got, err := Distinct(rows)
+		if err != nil || n <= exactVisitors && got != int64(n) || math.Abs(float64(got)/float64(n)-1) > 0.02 {
+			t.Errorf("%d visitors: %d, %v", n, got, err)
+		}
+	}
+}
+
+func TestAChainStaysShortAndIsSeldomRewritten(t *testing.T) {
+	var c chain
+	const appends, size = 20_000, 100
+	rewritten := 0
+	for range appends {
+		c.sizes = append(c.sizes, size)
+		if from := c.mergeFrom(Key{Kind: CampaignLinks}, false); from < len(c.sizes) {
+			rewritten += total(c.sizes[from:])
+			c.sizes = append(c.sizes[:from], total(c.sizes[from:]))
+		}
+		if len(c.sizes) > 2*mergePieces {
+			t.Fatalf("pieces: %v", c.sizes)
+		}
+	}
+	if times := rewritten / (appends * size); times > 12 {
+		t.Errorf("each byte was rewritten %d times", times)
+	}
+}

@@ -1,0 +1,181 @@
+package report_test
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"testing"
+	"time"
+
+	"hop/internal/click"
+	"hop/internal/link"
+	"hop/internal/report"
+)
+
+// known is a hit and the truth about it.
+type known struct {
+	*click.Hit
+	person bool
+}
+
+// history is three days of random hits, with a scanner in each stretch of them.
+type history struct {
+	*rig
+	random *rand.Rand
+	links  []*link.Link
+	hits   []known
+}
+
+func (h *history) add(hit *click.Hit, person bool) {
+	hit.Country, hit.City = []byte("IN"), fmt.Append(nil, "City ", h.random.IntN(12))
+	h.hits = append(h.hits, known{hit, person})
+	h.buffer.Add(hit)
+}
+
+func (h *history) play(start time.Time, span time.Duration, scanner int) {
+	for range h.random.IntN(300) {
+		at := start.Add(time.Duration(h.random.Int64N(int64(span)))).Truncate(time.Millisecond)
+		agent := []string{android, android, iPhone, desktop, preview}[h.random.IntN(5)]
+		next := tap(h.random.IntN(400)*100, at, h.random.IntN(500), agent)
+		if h.random.IntN(2) == 0 {
+			next = hit(h.links[h.random.IntN(1+h.random.IntN(len(h.links)))], at, h.random.IntN(40), agent)
+		}
+		next.Head = h.random.IntN(20) == 0
+		h.add(next, agent != preview && !next.Head)
+	}
+	for i := range 25 {
+		h.add(tap(h.random.IntN(10)*100+i*1000, start.Add(time.Duration(i)*time.Second), scanner, desktop), false)
+		if h.random.IntN(15) == 0 {
+			h.disturb()
+		}
+	}
+}
+
+// disturb does something that must change no figure.
+func (h *history) disturb() {
+	switch h.random.IntN(8) {
+	case 0:
+		h.count()
+		h.restartCounter()
+	case 1:
+		h.log.failures = 2
+		h.flush()
+	case 2:
+		h.flush()
+		h.restartNode()
+		time.Sleep(20 * time.Millisecond) // stamps may run a little ahead of the clock
+	case 3:
+		h.fold()
+	case 4: // a rival counter
+		h.flush()
+		must(h.t, (&click.Counter{Log: h.log, Store: h.store.Clicks()}).CatchUp(h.t.Context()))
+	default:
+		h.count()
+	}
+}
+
+// check compares a report with a count, one by one, of the hits that it is about.
+func (h *history) check(got *report.Report, zone *time.Location, from, to time.Time, about func(known) bool) {
+	var want figures
+	series, cities, links, visitors := map[int64][2]int64{}, map[string]int64{}, map[uint64]int64{}, map[string]bool{}
+	for _, k := range h.hits {
+		if !about(k) || k.Time.Before(from) || !k.Time.Before(to) {
+			continue
+		}
+		local := k.Time.In(zone)
+		start := time.Date(local.Year(), local.Month(), local.Day(), 0, 0, 0, 0, zone)
+		switch got.Interval {
+		case report.Minute:
+			start = local.Truncate(time.Minute)
+		case report.Hour:
+			start = local.Truncate(time.Minute).Add(-time.Duration(local.Minute()) * time.Minute)
+		}
+		point, side := series[start.Unix()], 1
+		if k.person {
+			side = 0
+			cities[string(k.City)]++
+			links[k.Link]++
+			visitors[fmt.Sprint(k.Time.Day(), k.Addr, k.UserAgent)] = true
+		}
+		want[side]++
+		point[side]++
+		series[start.Unix()] = point
+	}
+	what := fmt.Sprintf("%q from %v to %v by %s in %v", got.Subject, from, to, got.Interval, zone)
+	gotSeries := map[int64][2]int64{}
+	for _, p := range got.Series {
+		if p.Clicks != 0 || p.Bots != 0 {
+			gotSeries[p.Start.Unix()] = [2]int64{p.Clicks, p.Bots}
+		}
+	}
+	equal(h.t, what+": series", gotSeries, series)
+	equal(h.t, what+": clicks and bots", [2]int64{got.Clicks, got.Bots}, [2]int64(want[:2]))
+	if from.Minute()%15 != 0 || to.Minute()%15 != 0 {
+		return // the rest goes by quarter hours
+	}
+	gotCities := map[string]int64{}
+	for _, share := range got.By.City {
+		gotCities[share.Name] = share.Clicks
+	}
+	equal(h.t, what+": cities", gotCities, cities)
+	switch got.Subject {
+	case "":
+		equal(h.t, what+": links tapped", got.Uniques, int64(len(links)))
+	case "operator":
+		maps.DeleteFunc(links, func(id uint64, _ int64) bool { return id >= firstLink })
+		best := slices.SortedFunc(maps.Keys(links), func(a, b uint64) int { return cmp.Or(cmp.Compare(links[b], links[a]), cmp.Compare(a, b)) })
+		equal(h.t, what+": top links", len(got.Top), min(len(best), 10))
+		for i, top := range got.Top {
+			equal(h.t, what+": top link", fmt.Sprint(top.Code, top.Clicks), fmt.Sprint(h.Codec().Encode(best[i]), links[best[i]]))
+		}
+	default:
+		equal(h.t, what+": uniques", got.Uniques, int64(len(visitors)))
+	}
+}
+
+func (h *history) checkSome() {
+	for round := range 25 {
+		zone, err := time.LoadLocation([]string{"UTC", "Asia/Kolkata", "Asia/Kathmandu", "America/Phoenix"}[h.random.IntN(4)])
+		must(h.t, err)
+		q := report.Query{TZ: zone.String(), Interval: []string{"", "minute", "hour", "day"}[h.random.IntN(4)]}
+		from, to := daysAgo(10), daysAgo(-1)
+		if round > 0 {
+			step := []time.Duration{15 * time.Minute, 15 * time.Minute, time.Minute}[h.random.IntN(3)]
+			from = daysAgo(4).Add(time.Duration(h.random.Int64N(int64(70 * time.Hour)))).Truncate(step)
+			to = from.Add(time.Duration(h.random.Int64N(int64(70*time.Hour) >> h.random.IntN(8)))).Truncate(step)
+			q.From, q.To = from.Format(time.RFC3339), to.Format(time.RFC3339)
+		}
+		l := h.links[h.random.IntN(3)]
+		h.check(h.link(l, q), zone, from, to, func(k known) bool { return k.Link == l.ID })
+		h.check(h.campaign(q), zone, from, to, func(k known) bool { return k.Campaign != 0 })
+		h.check(h.account(q), zone, from, to, func(known) bool { return true })
+	}
+}
+
+func TestReportsEqualACountOfEachHit(t *testing.T) {
+	onEachSetUp(t, func(r *rig) {
+		h := &history{rig: r, random: rand.New(rand.NewPCG(1, 2))}
+		for range 30 {
+			h.links = append(h.links, r.shorten())
+		}
+		for stretch := range 36 {
+			h.play(daysAgo(4).Add(time.Duration(stretch)*2*time.Hour), 2*time.Hour, 1000+stretch)
+			h.disturb()
+		}
+		r.count()
+		h.checkSome()
+		r.fold()
+		h.checkSome()
+
+		_, err := r.Replay(r.t.Context(), operator, daysAgo(3).Format(time.DateOnly), daysAgo(3).Format(time.DateOnly))
+		must(r.t, err)
+		h.play(daysAgo(3), time.Hour, 2000) // late arrivals for the same day
+		r.count()
+		state, err := r.Replaying(r.t.Context(), operator)
+		must(r.t, err)
+		equal(r.t, "the replay", state, report.Recount{})
+		h.checkSome()
+	})
+}
