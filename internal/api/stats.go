@@ -5,6 +5,7 @@ import (
 	"net/http"
 
 	"hop/internal/account"
+	"hop/internal/campaign"
 	"hop/internal/report"
 	"hop/internal/table"
 )
@@ -43,6 +44,21 @@ func (a *API) Reports(reports *report.Service) {
 		func(ctx context.Context, c account.Caller, _ *struct{}) (report.Recount, error) {
 			return reports.Replaying(ctx, c)
 		})
+}
+
+// CampaignReports adds the routes that report on campaigns.
+func (a *API) CampaignReports(campaigns *campaign.Service, reports *report.Service) {
+	type input struct {
+		CampaignParams
+		report.Query
+	}
+	routeReport(a, "/campaigns/{name}", "Campaign", "a campaign", func(ctx context.Context, c account.Caller, in *input) (*report.Report, error) {
+		found, err := campaigns.Find(ctx, c, in.ref())
+		if err != nil {
+			return nil, err
+		}
+		return reports.Campaign(ctx, found, in.Query)
+	})
 }
 
 // routeReport serves a report under path, as JSON and as CSV.

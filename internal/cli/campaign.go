@@ -24,6 +24,7 @@ type campaignCommands struct {
 	List    campaignList    `cmd:"" help:"List campaigns, newest first."`
 	Show    campaignShow    `cmd:"" help:"Show a campaign."`
 	Links   campaignLinks   `cmd:"" help:"Write a campaign's links again."`
+	Stats   campaignStats   `cmd:"" help:"Show how many tapped, when, where and on what."`
 	Taps    campaignTaps    `cmd:"" help:"Write who tapped."`
 	Edit    campaignEdit    `cmd:"" help:"Change a campaign's expiry, start, limit, password or rules."`
 	Block   campaignBlock   `cmd:"" help:"Stop all of a campaign's links from working, at once."`

@@ -156,3 +156,17 @@ func (s *statsCommand) Run(ctx context.Context, c *Client) error {
 		return withQuery(suffix, query...)
 	})
 }
+
+type campaignStats struct {
+	campaignArg
+	reportFlags
+}
+
+func (*campaignStats) Help() string {
+	return `Examples:
+
+  hop campaign stats diwali --watch
+  hop campaign stats diwali --from '2030-10-26 19:00' --interval minute --csv`
+}
+
+func (s *campaignStats) Run(ctx context.Context, c *Client) error { return s.show(ctx, c, s.path) }

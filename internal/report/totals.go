@@ -2,7 +2,9 @@ package report
 
 import (
 	"context"
+	"time"
 
+	"hop/internal/campaign"
 	"hop/internal/click/rollup"
 	"hop/internal/link"
 )
@@ -49,4 +51,17 @@ func (s *Service) CampaignTotals(ctx context.Context, id int64) (clicks, tapped 
 		clicks, tapped = clicks+n, tapped+1
 	})
 	return clicks, tapped, err
+}
+
+// Taps is a campaign.TapSource.
+func (s *Service) Taps(ctx context.Context, id int64, suspects bool, yield func(campaign.Tap) error) error {
+	return rollup.EachTapped(ctx, s.Store, id, func(t rollup.Tapped) error {
+		tap := campaign.Tap{Link: t.Link, Clicks: t.Clicks, Suspect: t.Suspect}
+		if t.Clicks > 0 {
+			tap.First, tap.Last = time.UnixMilli(t.First), time.UnixMilli(t.Last)
+		} else if !suspects {
+			return nil
+		}
+		return yield(tap)
+	})
 }

@@ -44,11 +44,13 @@ func (s *server) startClicks(context.Context) error {
 		counter := &click.Counter{Log: s.clickLog, Store: store}
 		s.alone("counter", counter.Run)
 		s.reports = &report.Service{Store: store, Counter: counter, Links: s.links, Codec: s.sql.Codec, Located: s.GeoIP != "" || s.CountryHeader != ""}
+		s.campaigns.Taps = s.reports.Taps
 	}
 	if s.clickLog != nil {
 		s.redirects.Clicks = click.NewBuffer()
 		s.background(click.NewRecorder(s.redirects.Clicks, s.clickLog, shared, s.redirects.Locator, s.metrics).Run)
 	}
 	s.sqlAPI.Reports(s.reports)
+	s.sqlAPI.CampaignReports(s.campaigns, s.reports)
 	return nil
 }
