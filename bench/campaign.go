@@ -106,6 +106,12 @@ func (r *Run) freshCampaign(c Customers, flags ...string) func() campaignCost {
 	return func() (cost campaignCost) {
 		hop := r.StartHop(AnyCore)
 		cost.seconds, _ = hop.Campaign("diwali", c, flags...)
+		hop.await(func() error {
+			if hop.Metrics()("hop_campaign_warm_links") == 0 {
+				return errors.New("the campaign is not warm")
+			}
+			return nil
+		})
 		_, cost.peakMB = hop.Memory()
 		hop.Stop()
 		cost.diskBytes = hop.Disk() / float64(c.Rows)
@@ -130,13 +136,14 @@ func campaignSpeed(r *Run) {
 	r.Report(Figure{Name: "seconds with a message", Value: took(3), Against: "template", Baseline: took(1)})
 }
 
-// plainInserts is the baseline: prepared URLs under random text codes.
+// plainInserts is the baseline: prepared URLs under random text codes, with a
+// page cache that holds the whole table.
 func (r *Run) plainInserts(n int) (seconds float64) {
 	codes, urls := make([]string, n), make([]string, n)
 	for i := range n {
 		codes[i], urls[i] = code.Random(code.Length), customerURL(i)
 	}
-	db, err := sql.Open("sqlite", filepath.Join(r.Dir(), "plain.db")+"?_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)")
+	db, err := sql.Open("sqlite", filepath.Join(r.Dir(), "plain.db")+"?_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=cache_size(-262144)")
 	r.Must(err)
 	defer func() { r.Must(db.Close()) }()
 	_, err = db.ExecContext(r.Ctx, `CREATE TABLE links (code TEXT PRIMARY KEY, url TEXT NOT NULL)`)

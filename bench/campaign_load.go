@@ -1,6 +1,7 @@
 package main
 
 import (
+	"path/filepath"
 	"strconv"
 	"sync"
 	"sync/atomic"
@@ -36,9 +37,9 @@ func campaignTraffic(r *Run) {
 			var enough atomic.Bool
 			defer campaigns.Wait()
 			defer enough.Store(true)
-			out := r.File("send.csv", nil)
 			campaigns.Go(func() {
 				for ; !enough.Load(); made++ {
+					out := filepath.Join(r.Dir(), "send.csv")
 					hop.CLI(append([]string{"campaign", "create", "sale" + strconv.Itoa(made), file.Path, "-o", out}, file.Flags...)...)
 				}
 			})

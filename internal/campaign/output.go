@@ -2,6 +2,7 @@ package campaign
 
 import (
 	"context"
+	"errors"
 	"io"
 	"strconv"
 
@@ -12,6 +13,10 @@ import (
 
 // codesAtOnce is how many codes are worked out together, which is faster than singly.
 const codesAtOnce = 4096
+
+// errMismatch keeps links from going to the wrong rows if a repeated file is
+// ever read differently from the first time.
+var errMismatch = errors.New("the file's rows do not match the links that were saved for it")
 
 // Write sends out the file with its links: its second pass. If it fails, what
 // it has written is not whole.
@@ -27,7 +32,9 @@ func (res *Result) Write(ctx context.Context, w io.Writer, format table.Format) 
 	if err := out.Write(header...); err != nil {
 		return err
 	}
-	links := shortURLs{codec: res.service.Store.Codec(), base: p.linkBase, ranges: res.part.Ranges}
+	stop := make(chan struct{})
+	defer close(stop)
+	links := newShortURLs(res.service.Store.Codec(), p.linkBase, res.part.Ranges, stop)
 	cells := make([]string, len(header))
 	for n := 0; r.Next(); n++ {
 		if n%rowsPerLook == 0 && ctx.Err() != nil {
@@ -35,7 +42,10 @@ func (res *Result) Write(ctx context.Context, w io.Writer, format table.Format) 
 		}
 		row, shortURL, problem := r.Row(), "", ""
 		if !res.part.skips(n) {
-			shortURL = links.next()
+			var ok bool
+			if shortURL, ok = links.next(); !ok {
+				return errMismatch
+			}
 		} else if problem = p.check(row); problem == "" {
 			problem = "the row was refused when the campaign was made"
 		}
@@ -46,6 +56,9 @@ func (res *Result) Write(ctx context.Context, w io.Writer, format table.Format) 
 	}
 	if err := r.Err(); err != nil {
 		return err
+	}
+	if _, more := links.next(); more {
+		return errMismatch
 	}
 	return out.Close()
 }
@@ -66,28 +79,40 @@ func (p *plan) fill(cells []string, row *table.Row, shortURL, problem string) {
 	}
 }
 
-// shortURLs gives out the links of a part in order.
+// shortURLs gives out the links of a part in order. Their codes are a third of
+// a pass's work, so they are worked out ahead, on another core.
 type shortURLs struct {
-	codec  *code.Codec
-	base   string
-	ranges []Range
-	taken  uint64 // of the first range
-	codes  []byte
-	at     int
-	url    []byte
+	batches chan []byte
+	codes   []byte
+	url     []byte
 }
 
-// next returns a link that is good until the next call.
-func (s *shortURLs) next() string {
-	if s.at == len(s.codes) {
-		if s.taken == s.ranges[0].Count {
-			s.ranges, s.taken = s.ranges[1:], 0
+// newShortURLs works until it has made every code or stop is closed.
+func newShortURLs(codec *code.Codec, base string, ranges []Range, stop <-chan struct{}) *shortURLs {
+	batches := make(chan []byte, 2)
+	go func() {
+		defer close(batches)
+		for _, r := range ranges {
+			for done := uint64(0); done < r.Count; done += codesAtOnce {
+				n := int(min(codesAtOnce, r.Count-done))
+				select {
+				case batches <- codec.AppendRange(make([]byte, 0, n*code.Length), r.First+done, n):
+				case <-stop:
+					return
+				}
+			}
 		}
-		n := min(codesAtOnce, s.ranges[0].Count-s.taken)
-		s.codes, s.at = s.codec.AppendRange(s.codes[:0], s.ranges[0].First+s.taken, int(n)), 0
-		s.taken += n
+	}()
+	return &shortURLs{batches: batches, url: append([]byte(base), make([]byte, code.Length)...)}
+}
+
+// next returns a link that is good until the next call, or false after the last.
+func (s *shortURLs) next() (string, bool) {
+	if len(s.codes) == 0 {
+		if s.codes = <-s.batches; s.codes == nil {
+			return "", false
+		}
 	}
-	s.url = append(append(s.url[:0], s.base...), s.codes[s.at:s.at+code.Length]...)
-	s.at += code.Length
-	return asString(s.url)
+	s.codes = s.codes[copy(s.url[len(s.url)-code.Length:], s.codes):]
+	return asString(s.url), true
 }

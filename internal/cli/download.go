@@ -69,7 +69,7 @@ func openOutput(path string) (*output, error) {
 		return nil, fmt.Errorf("cannot write %s: %w", path, errors.Unwrap(err))
 	}
 	return &output{
-		held: file,
+		held: &steadyFile{file: file},
 		keep: func() error {
 			if err := errors.Join(file.Sync(), file.Close()); err != nil {
 				return err
@@ -78,6 +78,21 @@ func openOutput(path string) (*output, error) {
 		},
 		discard: func() { _, _ = file.Close(), os.Remove(file.Name()) },
 	}, nil
+}
+
+// steadyFile flushes as it goes. One flush of a large file at its end would hold
+// up, for as long as it took, the commits of a server on the same disk.
+type steadyFile struct {
+	file    *os.File
+	pending int
+}
+
+func (s *steadyFile) Write(p []byte) (int, error) {
+	n, err := s.file.Write(p)
+	if s.pending += n; err == nil && s.pending >= 2<<20 {
+		s.pending, err = 0, s.file.Sync()
+	}
+	return n, err
 }
 
 // streamOutput is for what cannot be renamed into place, such as a pipe.

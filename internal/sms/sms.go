@@ -3,6 +3,7 @@ package sms
 
 import (
 	"unicode/utf16"
+	"unicode/utf8"
 
 	"github.com/warthog618/sms/encoding/gsm7/charset"
 )
@@ -52,7 +53,12 @@ func gsmWidth(r rune) int {
 // if it needs that.
 func Measure(text string) Size {
 	var size Size
-	for _, r := range text {
+	// Most of any text is ASCII, which needs no decoding.
+	ascii := 0
+	for ; ascii < len(text) && text[ascii] < utf8.RuneSelf && septets[text[ascii]] > 0; ascii++ {
+		size.Length += int(septets[text[ascii]])
+	}
+	for _, r := range text[ascii:] {
 		width := gsmWidth(r)
 		if width == 0 {
 			size = Size{UCS2: true, Forced: r}

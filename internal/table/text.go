@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -75,9 +76,8 @@ func (s *scanner) fill() error {
 	if s.in == nil {
 		return io.EOF // A survey sees only the first chunk.
 	}
-	s.buf = append(s.buf[:0], s.text...)
-	s.buf = append(s.buf, make([]byte, chunkSize)...)
 	n := len(s.text)
+	s.buf = slices.Grow(append(s.buf[:0], s.text...), chunkSize)[:n+chunkSize]
 	// Not io.ReadFull, which cannot tell a short file from an upload that was cut off.
 	for n < len(s.buf) && !s.eof {
 		m, err := s.in.Read(s.buf[n:])

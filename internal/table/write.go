@@ -73,9 +73,16 @@ type csvWriter struct {
 	err error
 }
 
-// quoted marks the bytes that put a cell in quotes. Semicolons and tabs are
-// among them because some spreadsheets split at those too.
-var quoted = [256]uint8{',': 1, '"': 1, '\n': 1, '\r': 1, ';': 1, '\t': 1}
+// special is the bytes that put a cell in quotes. Semicolons and tabs are among
+// them because some spreadsheets split at those too.
+const special = ",\"\n\r;\t"
+
+var isSpecial = func() (set [256]bool) {
+	for _, c := range []byte(special) {
+		set[c] = true
+	}
+	return set
+}()
 
 func (c *csvWriter) Write(cells ...string) error {
 	buf := c.buf
@@ -105,13 +112,16 @@ func needsQuotes(cell string) bool {
 	if cell != "" && (cell[0] == ' ' || cell[len(cell)-1] == ' ') {
 		return true
 	}
-	for ; len(cell) >= 4; cell = cell[4:] {
-		if quoted[cell[0]]|quoted[cell[1]]|quoted[cell[2]]|quoted[cell[3]] != 0 {
-			return true
+	if len(cell) > 48 { // Six vector searches then beat one look at each byte.
+		for i := range len(special) {
+			if strings.IndexByte(cell, special[i]) >= 0 {
+				return true
+			}
 		}
+		return false
 	}
 	for i := range len(cell) {
-		if quoted[cell[i]] != 0 {
+		if isSpecial[cell[i]] {
 			return true
 		}
 	}

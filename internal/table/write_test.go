@@ -42,7 +42,7 @@ func TestCSVNeverHoldsAFormula(t *testing.T) {
 
 func TestWhatIsWrittenReadsBack(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		cell := rapid.StringMatching(`a([ ,;"<>&=é😀\r\n\t\x01]|_x0041_?){0,6}z`)
+		cell := rapid.StringMatching(`a(x{50})?([ ,;"<>&=é😀\r\n\t\x01]|_x0041_?){0,6}z`)
 		rows := [][]string{{"id", "text"}, {"007", cell.Draw(t, "a")}, {"", cell.Draw(t, "b")}}
 		for _, format := range []table.Format{table.CSV, table.XLSX} {
 			expectRows(t, write(t, format, rows), rows, "id")
