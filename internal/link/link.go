@@ -90,8 +90,15 @@ func (e *Extras) DecodeExtras(text string) error {
 
 // Size estimates the bytes of memory that the link holds.
 func (l *Link) Size() int {
-	extras, _ := l.EncodeExtras()
-	return int(unsafe.Sizeof(*l)) + len(l.URL) + len(l.Code) + 2*len(extras)
+	size := int(unsafe.Sizeof(*l)) + len(l.URL) + len(l.Code) + len(l.Title) + len(l.BlockReason)
+	for _, tag := range l.Tags {
+		size += int(unsafe.Sizeof(tag)) + len(tag)
+	}
+	if l.Terms != nil {
+		terms, _ := json.Marshal(l.Terms)
+		size += 2 * len(terms)
+	}
+	return size
 }
 
 // NameKey is the key under which a link that is not Generated is found.

@@ -92,15 +92,19 @@ func appendJSON(dst []byte, value any) ([]byte, error) {
 	return bytes.TrimSuffix(buf.Bytes(), []byte("\n")), err
 }
 
-// appendString is appendJSON, with a short cut for text that needs no escapes.
+// appendString is appendJSON, with a short cut for printable ASCII.
 func appendString(dst []byte, s string) []byte {
+	out, from := append(dst, '"'), 0
 	for i := range len(s) {
-		if c := s[i]; c < ' ' || c > '~' || c == '"' || c == '\\' {
-			dst, _ = appendJSON(dst, s) // No string fails.
-			return dst
+		switch c := s[i]; {
+		case c < ' ' || c > '~':
+			out, _ = appendJSON(dst, s) // No string fails.
+			return out
+		case c == '"' || c == '\\':
+			out, from = append(append(out, s[from:i]...), '\\'), i
 		}
 	}
-	return append(append(append(dst, '"'), s...), '"')
+	return append(append(out, s[from:]...), '"')
 }
 
 // text reads a file from its start as UTF-8. A shell on Windows saves a

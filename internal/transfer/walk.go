@@ -104,35 +104,31 @@ func (w *walk) visit(ctx context.Context, l *link.Link, r *Record) (err error) {
 
 // shared walks the links that are no campaign's.
 func (w *walk) shared(ctx context.Context) error {
-	type page struct {
-		links  []*link.Link
-		totals map[uint64]int64
-	}
-	return ahead(ctx, func(yield func(page) error) error {
+	return ahead(ctx, func(yield func([]*link.Link) error) error {
 		for after := uint64(0); ; {
 			links, err := w.Store.LinksAfter(ctx, w.owner(), after)
 			if err != nil || len(links) == 0 {
 				return err
 			}
-			totals, err := w.Reports.Totals(ctx, links)
-			if err == nil {
-				err = yield(page{links, totals})
-			}
-			if err != nil {
+			if err := yield(links); err != nil {
 				return err
 			}
 			after = links[len(links)-1].ID
 		}
-	}, func(p page) error {
+	}, func(links []*link.Link) error {
+		totals, err := w.Reports.Totals(ctx, links)
+		if err != nil {
+			return err
+		}
 		var r Record
-		for _, l := range p.links {
+		for _, l := range links {
 			r = w.record(w.caller, l, w.passwords)
-			r.Clicks = p.totals[l.ID]
+			r.Clicks = totals[l.ID]
 			if err := w.visit(ctx, l, &r); err != nil {
 				return err
 			}
 		}
-		return w.linkReports(ctx, p.links)
+		return w.linkReports(ctx, links)
 	})
 }
 

@@ -102,7 +102,7 @@ func (tx *Tx) land(ctx context.Context, b *link.Batch, arrivals []*transfer.Arri
 			}
 		}
 	}
-	if err := tx.ImportClicks(ctx, clicks); err != nil {
+	if err := tx.importClicks(ctx, clicks); err != nil {
 		return err
 	}
 	if err := tx.InsertRows(ctx, "link_uses", []string{"link_id", "used"}, uses); err != nil {

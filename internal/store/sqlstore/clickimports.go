@@ -8,25 +8,13 @@ import (
 	"hop/internal/report"
 )
 
-// ImportClicks records the totals that links had in another shortener. A link
-// that has one keeps it, so importing twice changes nothing. Call it in a Write.
-func (tx *Tx) ImportClicks(ctx context.Context, totals []report.Imported) error {
-	ids := make([]int64, len(totals))
-	for i, total := range totals {
-		ids[i] = int64(total.Link)
-	}
-	known, err := rollups{tx.Conn}.Imported(ctx, rollup.LinkRows, ids...)
-	if err != nil {
-		return err
-	}
-	var rows []any
+// importClicks records the totals that new links had in another shortener.
+func (tx *Tx) importClicks(ctx context.Context, totals []report.Imported) error {
+	rows := make([]any, 0, 3*len(totals))
 	accounts := map[int64]int64{}
 	for _, total := range totals {
-		if id := int64(total.Link); total.Clicks > 0 && known[id] == 0 {
-			known[id] = total.Clicks
-			rows = append(rows, int64(rollup.LinkRows), id, total.Clicks)
-			accounts[total.Account] += total.Clicks
-		}
+		rows = append(rows, int64(rollup.LinkRows), int64(total.Link), total.Clicks)
+		accounts[total.Account] += total.Clicks
 	}
 	for account, clicks := range accounts {
 		if _, err := tx.Exec(ctx, `INSERT INTO click_imports (kind, id, clicks) VALUES ($1, $2, $3)

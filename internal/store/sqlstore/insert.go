@@ -2,7 +2,9 @@ package sqlstore
 
 import (
 	"context"
+	"slices"
 	"strconv"
+	"strings"
 
 	"hop/internal/change"
 	"hop/internal/code"
@@ -77,7 +79,8 @@ func (tx *Tx) choose(ctx context.Context, b *link.Batch) ([]*link.Link, error) {
 // may hold as absent.
 func (tx *Tx) insertLinks(ctx context.Context, links []*link.Link) (stale []change.Span, err error) {
 	plain := make([]any, 0, len(links)*len(plainLinkColumns))
-	var full, names []any
+	var full []any
+	var names []nameRow
 	var named []change.Span
 	var id, left uint64
 	var codes string
@@ -95,7 +98,7 @@ func (tx *Tx) insertLinks(ctx context.Context, links []*link.Link) (stale []chan
 		if l.Kind == link.Generated {
 			name, l.Code = "", generated
 		} else {
-			names = append(names, l.Domain, link.Fold(name), spelling(l), int64(l.ID))
+			names = append(names, nameRow{link.Fold(name), l})
 			named = append(named, change.Span{Key: l.NameKey()})
 		}
 		extras, err := l.EncodeExtras()
@@ -105,6 +108,9 @@ func (tx *Tx) insertLinks(ctx context.Context, links []*link.Link) (stale []chan
 		if name == "" && extras == "" && l.ExpiresAt.IsZero() && l.Blocks == 0 && !l.Deleted {
 			plain = append(plain, int64(l.ID), l.Account, l.Domain, l.URL, urlKey(l), Millis(l.CreatedAt))
 		} else {
+			if full == nil {
+				full = make([]any, 0, (len(links)-i)*len(linkColumns))
+			}
 			full = append(full, int64(l.ID), l.Account, l.Domain, l.URL, urlKey(l), Millis(l.CreatedAt),
 				Millis(l.ExpiresAt), int64(l.Kind), name, extras, int64(l.Blocks), l.Deleted)
 		}
@@ -115,5 +121,20 @@ func (tx *Tx) insertLinks(ctx context.Context, links []*link.Link) (stale []chan
 	if err := tx.InsertRows(ctx, "links", linkColumns, full); err != nil {
 		return nil, err
 	}
-	return append(stale, named...), tx.InsertRows(ctx, "names", nameColumns, names)
+	return append(stale, named...), tx.insertNames(ctx, names)
+}
+
+type nameRow struct {
+	fold string
+	link *link.Link
+}
+
+// insertNames goes in the order of the index, so that each of its pages is visited once.
+func (tx *Tx) insertNames(ctx context.Context, names []nameRow) error {
+	slices.SortFunc(names, func(a, b nameRow) int { return strings.Compare(a.fold, b.fold) })
+	values := make([]any, 0, len(names)*len(nameColumns))
+	for _, n := range names {
+		values = append(values, n.link.Domain, n.fold, spelling(n.link), int64(n.link.ID))
+	}
+	return tx.InsertRows(ctx, "names", nameColumns, values)
 }
