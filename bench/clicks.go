@@ -1,0 +1,122 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"net/netip"
+	"os"
+	"path/filepath"
+	"runtime/pprof"
+	"syscall"
+	"time"
+
+	"hop/internal/account"
+	"hop/internal/click"
+	"hop/internal/store/sqlstore"
+	"hop/internal/visitor"
+)
+
+// clicksPerCommit is a second of the redirect benchmark's traffic.
+const clicksPerCommit = 80_000
+
+// traffic is clicks to be counted without HTTP, which would take minutes to carry them.
+type traffic struct {
+	name         string
+	first, links uint64 // ids
+	campaign     int64
+	clicks       int
+	span         time.Duration // up to now
+}
+
+// pipeline is hop's own path from the click buffer to the rollups, run in this process.
+type pipeline struct {
+	run     *Run
+	store   *sqlstore.Store
+	locator *visitor.Locator
+}
+
+func (r *Run) openPipeline(location string) *pipeline {
+	store, err := sqlstore.Open(r.Ctx, location, nil)
+	r.Must(err)
+	r.Cleanup(func() { _ = store.Close() })
+	locator, err := visitor.OpenLocator(r.GeoIP())
+	r.Must(err)
+	return &pipeline{r, store, locator}
+}
+
+// count plays the traffic, and reports the CPU and the bytes that a click costs.
+func (p *pipeline) count(t traffic) {
+	r, ctx := p.run, p.run.Ctx
+	buffer := click.NewBuffer()
+	recorder := click.NewRecorder(buffer, p.store.ClickLog(), nil, p.locator, nil)
+	counter := &click.Counter{Log: p.store.ClickLog(), Store: p.store.Clicks()}
+	var agents, referrers [][]byte
+	for v := range 60 {
+		agents = append(agents,
+			fmt.Appendf(nil, "Mozilla/5.0 (Linux; Android 14; SM-A%d5F) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/131.0.0.0 Mobile Safari/537.36", v),
+			fmt.Appendf(nil, "Mozilla/5.0 (iPhone; CPU iPhone OS 17_%d like Mac OS X) AppleWebKit/605.1.15 (KHTML, like Gecko) Version/17.5 Mobile/15E148 Safari/604.1", v))
+		referrers = append(referrers, nil, nil, nil, fmt.Appendf(nil, "https://site%d.example.com/page", v))
+	}
+	agents = append(agents, []byte("WhatsApp/2.24.12.78 A"), []byte("facebookexternalhit/1.1"))
+
+	random, start := rand.New(rand.NewPCG(1, t.first)), time.Now().Add(-t.span)
+	logBefore, allBefore := p.bytes(ctx)
+	defer r.profileSelf(t.name)()
+	cpu := ownCPU()
+	hit := click.Hit{Campaign: t.campaign, Account: account.OperatorID, Code: []byte("abc1234")}
+	for i := 1; i <= t.clicks; i++ {
+		n := random.Uint64()
+		hit.Time, hit.Link = start.Add(t.span/time.Duration(t.clicks)*time.Duration(i)), t.first+random.Uint64N(t.links)
+		hit.Addr = netip.AddrFrom4([4]byte{byte(100 + n%10), byte(n >> 8), byte(n >> 16), byte(n >> 24)})
+		hit.UserAgent, hit.Referrer = agents[int(n>>32&0xffff)%len(agents)], referrers[int(n>>48)%len(referrers)]
+		buffer.Add(&hit)
+		if i%(clicksPerCommit/4) == 0 || i == t.clicks {
+			r.Must(recorder.Flush(ctx))
+		}
+		if i%clicksPerCommit == 0 || i == t.clicks {
+			r.Must(counter.CatchUp(ctx))
+		}
+	}
+	cpu = ownCPU() - cpu
+	log, all := p.bytes(ctx)
+	each := func(what string, total float64) {
+		r.Report(Figure{Name: t.name + ": " + what, Value: total / float64(t.clicks)})
+	}
+	each("µs of CPU to log and count a click", cpu*1e6)
+	each("bytes a click in the seven-day log", log-logBefore)
+	each("bytes a click in the rollups", all-allBefore-(log-logBefore))
+}
+
+// bytes returns the size of the log's pages, and of all pages in use.
+func (p *pipeline) bytes(ctx context.Context) (log, all float64) {
+	query := `SELECT sum(pgsize * (name = 'click_log')), sum(pgsize) FROM dbstat WHERE aggregate AND name IN
+		(SELECT name FROM sqlite_schema WHERE tbl_name LIKE 'click%')`
+	if p.store.Postgres() {
+		query = `SELECT pg_total_relation_size('click_log'), sum(pg_total_relation_size(oid)) FROM pg_class WHERE relkind = 'r' AND relname LIKE 'click%'`
+	}
+	_, err := p.store.One(ctx, []any{&log, &all}, query)
+	p.run.Must(err)
+	return log, all
+}
+
+func ownCPU() float64 {
+	var usage syscall.Rusage
+	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage) // fails only for a bad argument
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano()).Seconds()
+}
+
+// profileSelf records this process's CPU until stop is called, if -profile was given.
+func (r *Run) profileSelf(name string) (stop func()) {
+	if *profiles == "" {
+		return func() {}
+	}
+	r.Must(os.MkdirAll(*profiles, 0o750))
+	file, err := os.Create(filepath.Join(*profiles, name+".pprof"))
+	r.Must(err)
+	r.Must(pprof.StartCPUProfile(file))
+	return func() {
+		pprof.StopCPUProfile()
+		r.Must(file.Close())
+	}
+}
