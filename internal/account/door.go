@@ -6,7 +6,6 @@ import (
 	"strings"
 	"time"
 
-	"hop/internal/destination"
 	"hop/internal/fault"
 	"hop/internal/limit"
 )
@@ -47,7 +46,7 @@ func (d *Door) Enter(ctx context.Context, credential string, from netip.Addr) (C
 // the right credential, or the reply would still tell a guesser when it is
 // right. A private one may be a proxy for everyone, so it is not locked out.
 func (d *Door) Try(from netip.Addr, signIn func() (Caller, error)) (Caller, error) {
-	public := from.IsValid() && !destination.IsPrivate(from)
+	public := limit.Public(from)
 	if public {
 		if wait := d.failures.Wait(from); wait > 0 {
 			return Caller{}, errTooManyFailures(wait)

@@ -26,6 +26,9 @@ type Authenticator func(*http.Request) (account.Caller, error)
 
 // API holds the routes. Each service is added by the method named after it.
 type API struct {
+	// Replies, if set before routes are added, makes POST routes safe to repeat.
+	Replies Replies
+
 	mux          *http.ServeMux
 	huma         huma.API
 	authenticate Authenticator
@@ -101,7 +104,7 @@ func (a *API) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Cache-Control", "no-store")
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 	e := &exchange{ResponseWriter: w}
-	e.request = r.WithContext(context.WithValue(r.Context(), exchangeKey{}, e))
+	e.request = r.WithContext(context.WithValue(account.WatchLimits(r.Context(), e.showLimit), exchangeKey{}, e))
 	var err error
 	if r.URL.Path != Prefix+"/openapi.json" {
 		e.caller, err = a.authenticate(r)

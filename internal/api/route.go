@@ -96,6 +96,9 @@ func register[I, O any](a *API, o op, m *media, handle func(*exchange, *I) (*O, 
 	method, route, _ := strings.Cut(o.route, " ")
 	tag, _, _ := strings.Cut(route[1:], "/")
 	operation := huma.Operation{Method: method, Path: route, OperationID: o.id, Summary: o.summary, DefaultStatus: o.status, Tags: []string{tag}}
+	if m == nil {
+		a.onceOnly(&operation, new(I))
+	}
 	huma.Register(a.huma, operation, func(ctx context.Context, in *I) (out *O, err error) {
 		e := exchangeOf(ctx)
 		if err = a.refusal; err == nil {

@@ -1,35 +1,104 @@
 package campaign
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 
+	"hop/internal/account"
+	"hop/internal/change"
 	"hop/internal/destination"
+	"hop/internal/fault"
 	"hop/internal/link"
+	"hop/internal/screen"
 )
 
 // admission puts one file's destinations through the gate that every link
-// passes, at a cost that millions of rows can bear.
+// passes, at a cost that millions of rows can bear: the feeds see every row
+// that they could list, and whatever takes a call sees a sample.
 type admission struct {
 	gate    *link.Gate
+	store   Store
 	account int64
+	sample  *screen.Sample
+
+	watched  bool // a feed lists pages on the template's host
+	toSample int  // rows of the template still to be offered to the sample
+	expanded []byte
 }
 
+// templateSample is how many of a template's rows are searched for distinct pages.
+const templateSample = 1000
+
 func (s *Service) newAdmission(account int64) *admission {
-	return &admission{gate: s.Links.Gate, account: account}
+	return &admission{gate: s.Links.Gate, store: s.Store, account: account, sample: s.Links.Gate.Screener.Sample()}
 }
 
 // template checks a template once, since no value can change its host.
 func (a *admission) template(t *destination.Template) error {
-	return a.gate.Allow(a.account, t.Origin())
+	if a.watched = a.gate.Screener.Watches(t.Origin().Text); a.sample != nil {
+		a.toSample = templateSample
+	}
+	return a.gate.AllowHost(a.account, t.Origin())
 }
 
 // expansion checks the destination that a template gives for one row.
 func (a *admission) expansion(t *destination.Template, value func(int) []byte) error {
-	return t.Check(value)
+	if err := t.Check(value); err != nil || !a.watched && a.toSample == 0 {
+		return err
+	}
+	a.expanded = t.Append(a.expanded[:0], value)
+	url := asString(a.expanded)
+	err := a.gate.Screener.Listed(url)
+	if err == nil && a.toSample > 0 {
+		a.toSample--
+		a.sample.Add(url)
+	}
+	return err
 }
 
 // url checks a row's own destination and returns its exact form.
-func (a *admission) url(raw string) (string, error) { return a.gate.Check(a.account, raw) }
+func (a *admission) url(raw string) (string, error) {
+	url, err := a.gate.Check(a.account, raw)
+	if err == nil {
+		a.sample.Add(url)
+	}
+	return url, err
+}
 
 // finish is the last check before a number of links are added to the campaign.
-func (a *admission) finish(ctx context.Context, _ *Campaign, _ int64) error { return ctx.Err() }
+// It takes them from the account's quota: see refund.
+func (a *admission) finish(ctx context.Context, c *Campaign, links int64) error {
+	if domain := a.gate.Directory.Domain(c.Shared.Domain); domain != nil {
+		if err := domain.CheckName(a.account, c.Shared.Code); err != nil {
+			return fault.In("prefix", err)
+		}
+	}
+	verdict := a.sample.Check(ctx, a.gate.Allowed(a.account))
+	// The operator overruled screening for the rows that were there then.
+	take := func(l *link.Link) error {
+		if l.Screening == link.Overruled {
+			l.Screening = 0
+		}
+		return l.Take(verdict)
+	}
+	had := c.Shared.Standing
+	if err := cmp.Or(ctx.Err(), take(&c.Shared)); err != nil {
+		return err
+	}
+	if err := a.gate.Spend(ctx, a.account, int(links)); err != nil || c.ID() == 0 || c.Shared.Standing == had {
+		return err
+	}
+	_, err := a.store.UpdateCampaign(ctx, c.ID(), account.System("screening").Name, func(c *Campaign) (change.Action, string, error) {
+		return Edited, fmt.Sprintf("%d added links are to be screened", links), take(&c.Shared)
+	})
+	if err != nil {
+		a.refund(ctx, links)
+	}
+	return err
+}
+
+// refund gives back to the quota the links that were not added after all.
+func (a *admission) refund(ctx context.Context, links int64) {
+	a.gate.Refund(ctx, a.account, int(links))
+}

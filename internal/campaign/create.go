@@ -46,7 +46,10 @@ func (s *Service) Create(ctx context.Context, caller account.Caller, settings Se
 		}
 		draft := part
 		draft.Skipped, c.WarmUntil = runs.skipped, link.Now().Add(WarmTime)
-		if c, part, err = s.Store.AddPart(ctx, c, draft, sum.Links, runs.runs(), caller.Name); err != nil {
+		if c, part, err = s.Store.AddPart(ctx, c, draft, sum.Links, runs.runs(), caller.Name); err != nil || part != draft {
+			p.admit.refund(ctx, sum.Links)
+		}
+		if err != nil {
 			return nil, err
 		}
 		sum.Repeated = part != draft
@@ -87,7 +90,7 @@ func (s *Service) survey(ctx context.Context, p *plan, file *File, visit func(*t
 // prepare checks all that needs no row of the file. The part has ranges if
 // this very request was made before.
 func (s *Service) prepare(ctx context.Context, caller account.Caller, settings Settings, file *File) (*plan, *Part, error) {
-	if err := caller.Need(account.Writer); err != nil {
+	if err := s.Links.Gate.Admit(ctx, caller); err != nil {
 		return nil, nil, err
 	}
 	if err := settings.tidy(); err != nil {

@@ -162,6 +162,7 @@ type View struct {
 	Blocked     bool     `json:"blocked"`
 	BlockedBy   []string `json:"blockedBy,omitempty"`
 	BlockReason string   `json:"blockReason,omitempty"`
+	Notice      bool     `json:"notice,omitempty" doc:"Visitors are shown the destination and asked before they go on."`
 }
 
 // View prepares a campaign for showing.
@@ -171,7 +172,10 @@ func (s *Service) View(c *Campaign) View {
 		Name: c.Name, Links: c.Links, URL: l.URL, Ref: c.RefColumn, Prefix: strings.TrimSuffix(l.Code, "/"),
 		Domain: l.Domain, Account: l.Account, CreatedAt: l.CreatedAt, ExpiresAt: l.ExpiresAt, Options: l.Options,
 		Terms: l.Terms, HasPassword: l.HasPassword,
-		Status: status(&c.Shared), Blocked: l.Blocked, BlockedBy: l.BlockedBy, BlockReason: l.BlockReason,
+		Status: status(&c.Shared), Blocked: l.Blocked, BlockedBy: l.BlockedBy, BlockReason: l.BlockReason, Notice: l.Notice,
+	}
+	if l.Blocked && !c.Shared.Deleted {
+		v.Status = "blocked" // also by its account's suspension
 	}
 	if c.WarmUntil.After(time.Now()) {
 		v.WarmUntil = c.WarmUntil

@@ -37,6 +37,12 @@ type commands struct {
 
 	Campaign campaignCommands `cmd:"" group:"Campaigns" help:"Make and manage personal links from a customer file."`
 
+	Account accountCommand `cmd:"" group:"Accounts" help:"Create, verify and suspend accounts."`
+	Key     keyCommand     `cmd:"" group:"Accounts" help:"Create, list and revoke API keys."`
+	Domain  domainCommand  `cmd:"" group:"Accounts" help:"Manage short domains."`
+	Audit   auditCommand   `cmd:"" group:"Accounts" help:"Show who did what, newest first."`
+	Abuse   abuseCommand   `cmd:"" group:"Accounts" help:"Deal with the links that visitors have reported."`
+
 	Import importCommand `cmd:"" group:"Moving" help:"Bring links in from another shortener, or a whole installation of hop."`
 	Export exportCommand `cmd:"" group:"Moving" help:"Write out everything that you may see."`
 	Backup backupCommand `cmd:"" group:"Moving" help:"Copy a running SQLite installation."`

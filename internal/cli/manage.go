@@ -87,6 +87,8 @@ func state(v *link.View) string {
 		return "blocked"
 	case !v.ExpiresAt.IsZero() && v.ExpiresAt.Before(time.Now()):
 		return "expired"
+	case v.Notice:
+		return "behind the notice page"
 	case v.StartsAt.After(time.Now()):
 		return "not started"
 	case v.ClicksLeft != nil && *v.ClicksLeft == 0:

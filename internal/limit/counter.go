@@ -107,6 +107,15 @@ func Network(addr netip.Addr) netip.Addr {
 	return network.Addr()
 }
 
+// Public reports whether an address stands for one network on the internet. A
+// private one is usually a proxy that hop was not told of, with everyone behind it.
+func Public(addr netip.Addr) bool {
+	addr = addr.Unmap()
+	return addr.IsGlobalUnicast() && !addr.IsPrivate() && !carrierNAT.Contains(addr)
+}
+
+var carrierNAT = netip.MustParsePrefix("100.64.0.0/10")
+
 func addressKey(addr netip.Addr) uint64 {
 	return maphash.Comparable(seed, Network(addr).As16())
 }

@@ -80,6 +80,21 @@ func (g *Gate) Check(accountID int64, raw string) (string, error) {
 
 // Allow is Check for a destination that is parsed already.
 func (g *Gate) Allow(accountID int64, u destination.URL) error {
+	if err := g.allowOrigin(accountID, u); err != nil {
+		return err
+	}
+	return g.Screener.Refuses(u.Text)
+}
+
+// AllowHost is Allow for a template's origin, which stands for no one page.
+func (g *Gate) AllowHost(accountID int64, origin destination.URL) error {
+	if err := g.allowOrigin(accountID, origin); err != nil {
+		return err
+	}
+	return g.Screener.RefusesHost(origin.Text)
+}
+
+func (g *Gate) allowOrigin(accountID int64, u destination.URL) error {
 	if g.loops(u) {
 		return fault.Invalid.Errorf("%s is one of this service's own short domains: link to the final destination instead", u.Host)
 	}
@@ -101,7 +116,7 @@ func (g *Gate) Allow(accountID int64, u destination.URL) error {
 			return fault.Invalid.Errorf("%s is outside the destination domains registered for %s: ask the operator to add it", u.Host, a.Name)
 		}
 	}
-	return g.Screener.Refuses(u.Text)
+	return nil
 }
 
 // loops reports whether the destination is hop itself. When hop has a port of

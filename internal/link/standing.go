@@ -89,3 +89,10 @@ func (l *Link) Take(v screen.Verdict) error {
 	}
 	return nil
 }
+
+// HasOwnURL reports whether a campaign's row brings its destination rather
+// than values for the template. A run's rows are all of one kind.
+func (p Packed) HasOwnURL() bool {
+	_, _, _, own := cutOwnURL(p)
+	return own
+}

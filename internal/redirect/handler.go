@@ -5,13 +5,16 @@ package redirect
 import (
 	"context"
 	"strconv"
+	"sync"
 	"time"
 
 	"github.com/valyala/fasthttp"
 
+	"hop/internal/abuse"
 	"hop/internal/account"
 	"hop/internal/cdn"
 	"hop/internal/click"
+	"hop/internal/limit"
 	"hop/internal/link"
 	"hop/internal/password"
 	"hop/internal/visitor"
@@ -39,8 +42,14 @@ type Handler struct {
 	Meter     link.Meter
 	Files     *wellknown.Service
 	Passwords *password.Guard
+	// Abuse is nil on a store that takes no reports.
+	Abuse *abuse.Service
+	// Guesses counts the misses that look like generated codes, which have CodeLength.
+	Guesses    *limit.Guesses
+	CodeLength int
 
-	metrics *metrics
+	metrics       *metrics
+	unlistedProxy sync.Once
 }
 
 func (h *Handler) serve(v *visit) {
@@ -49,7 +58,7 @@ func (h *Handler) serve(v *visit) {
 		v.text(fasthttp.StatusOK, "ok\n")
 		return
 	case "":
-		v.show(&homePage)
+		h.elsewhere(v, v.domain.RootURL, &homePage)
 		return
 	}
 	if name := wellknown.At(v.path); name != "" {
@@ -61,15 +70,37 @@ func (h *Handler) serve(v *visit) {
 		h.unavailable(v, err)
 		return
 	}
-	if refusal := h.refusal(v, &m); refusal == &expiredPage {
-		v.ended(&m, refusal)
-		return
-	} else if refusal != nil {
-		v.show(refusal)
+	if h.Guesses.Active() && h.throttled(v, &m) {
 		return
 	}
+	switch refusal := h.refusal(v, &m); {
+	case refusal == &missingPage:
+		h.missed(v)
+		h.elsewhere(v, v.domain.NotFoundURL, refusal)
+		return
+	case refusal == nil && asksPreview(v, &m):
+		h.preview(v, &m)
+		return
+	case refusal == nil:
+		h.follow(v, &m)
+	case refusal != &expiredPage || asksPreview(v, &m):
+		v.show(refusal)
+		return
+	case m.Terms().Value().FallbackURL == "":
+		h.elsewhere(v, v.domain.NotFoundURL, refusal)
+		return
+	default:
+		v.ended(&m, refusal)
+	}
+	if h.noticed(&m) {
+		h.interpose(v, &m)
+	}
+}
+
+// follow answers for a live link.
+func (h *Handler) follow(v *visit, m *link.Match) {
 	if t := m.Terms(); t != nil {
-		h.serveTerms(v, &m, t)
+		h.serveTerms(v, m, t)
 		return
 	}
 	if !v.head && !v.IsGet() {
@@ -77,10 +108,10 @@ func (h *Handler) serve(v *visit) {
 		return
 	}
 	v.location = m.AppendURL(v.location[:0])
-	if h.redirect(v, &m); h.Edge != nil {
-		h.addressEdge(v, &m)
+	if h.redirect(v, m); h.Edge != nil {
+		h.addressEdge(v, m)
 	}
-	h.count(v, &m)
+	h.count(v, m)
 }
 
 // refusal returns the page for a link that leads nowhere, or nil for a live one.
@@ -91,7 +122,7 @@ func (h *Handler) refusal(v *visit, m *link.Match) *page {
 	case m.Link.Deleted:
 		return &deletedPage
 	case m.Blocks() != 0 || h.Directory.Suspended(m.Link.Account):
-		return &blockedPage
+		return blockPage(m)
 	case !m.ExpiresAt().IsZero() && !v.now.Before(m.ExpiresAt()):
 		return &expiredPage
 	}

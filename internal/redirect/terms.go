@@ -41,15 +41,7 @@ func (h *Handler) serveTerms(v *visit, m *link.Match, t *link.StoredTerms) {
 	case guarded && !h.admit(v, m, t):
 		return
 	}
-	v.asked = asked{h, v, m.ID, m.Campaign != nil}
-	if v.chosen = t.Rules.Match(&v.asked, v.now); v.chosen != "" {
-		v.location = m.AppendChoice(v.location[:0], v.chosen)
-	} else {
-		v.location = m.AppendURL(v.location[:0])
-		if len(t.Rules) > 0 {
-			v.chosen = ownDestination(m)
-		}
-	}
+	h.choose(v, m, t)
 	v.forwardQuery(t)
 	h.redirect(v, m)
 	if t.Personal() {
@@ -64,6 +56,19 @@ func (h *Handler) serveTerms(v *visit, m *link.Match, t *link.StoredTerms) {
 		v.referrer = nil // it is hop's own page
 	}
 	h.count(v, m)
+}
+
+// choose puts this visitor's destination in v.location.
+func (h *Handler) choose(v *visit, m *link.Match, t *link.StoredTerms) {
+	v.asked = asked{h, v, m.ID, m.Campaign != nil}
+	if v.chosen = t.Rules.Match(&v.asked, v.now); v.chosen != "" {
+		v.location = m.AppendChoice(v.location[:0], v.chosen)
+	} else {
+		v.location = m.AppendURL(v.location[:0])
+		if len(t.Rules) > 0 {
+			v.chosen = ownDestination(m)
+		}
+	}
 }
 
 // ownDestination names, for reports, where visitors go whom no rule matches.
@@ -90,7 +95,7 @@ func (h *Handler) admit(v *visit, m *link.Match, t *link.StoredTerms) bool {
 		return false
 	case t.MaxClicks == 0:
 		return true
-	case !v.IsPost() && (v.head || v.prefetch || visitor.Describe(v.userAgent).Robot):
+	case !v.IsPost() && (v.head || v.prefetch || h.noticed(m) || visitor.Describe(v.userAgent).Robot):
 		v.show(&continuePage)
 		return false
 	}

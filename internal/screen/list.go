@@ -100,10 +100,13 @@ func (l *list) host(host string) (whole, pages bool) {
 	}
 }
 
+// noPage asks lists about the host alone.
+const noPage = "*"
+
 // lists reports whether the URL, as split by splitHost, is listed. Adding
 // parameters to a listed page does not take it off the list.
 func (l *list) lists(host, rest string) bool {
-	if whole, pages := l.host(host); !pages {
+	if whole, pages := l.host(host); !pages || rest == noPage {
 		return whole
 	}
 	p := newPage(host, rest)

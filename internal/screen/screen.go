@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -48,6 +49,7 @@ type Screener struct {
 	advisers []adviser
 	probe    Probe
 	metrics  *metrics
+	doubted  atomic.Int64 // Unix time
 }
 
 type metrics struct {
@@ -146,8 +148,15 @@ func (s *Screener) Offline() bool { return s == nil || !s.calls() && !s.missingF
 func (s *Screener) calls() bool { return s.AsksGoogle() || s.probe.on() }
 
 // Refuses says all that can be said against a new destination without a call.
-func (s *Screener) Refuses(url string) error {
-	host, rest := splitHost(url)
+func (s *Screener) Refuses(url string) error { return s.refuses(splitHost(url)) }
+
+// RefusesHost is Refuses for the URL's host as a whole, whatever pages of it are listed.
+func (s *Screener) RefusesHost(url string) error {
+	host, _ := splitHost(url)
+	return s.refuses(host, noPage)
+}
+
+func (s *Screener) refuses(host, rest string) error {
 	if shorteners[host] {
 		return fault.Invalid.Errorf("%s is a link shortener, which hides the real destination; use the address that it leads to", host)
 	}
@@ -168,7 +177,7 @@ func (s *Screener) Check(ctx context.Context, urls []string, allowed func(url st
 		s.askGoogle(ctx, urls, verdicts)
 		s.visit(ctx, urls, verdicts, allowed)
 	}
-	return verdicts
+	return s.noteDoubts(verdicts)
 }
 
 // Recheck judges saved destinations against the feeds and Google, taking as
@@ -183,7 +192,24 @@ func (s *Screener) Recheck(ctx context.Context, urls []string, visit bool) []Ver
 	if visit {
 		s.visit(ctx, urls, verdicts, anywhere)
 	}
+	return s.noteDoubts(verdicts)
+}
+
+func (s *Screener) noteDoubts(verdicts []Verdict) []Verdict {
+	if slices.ContainsFunc(verdicts, func(v Verdict) bool { return v.Unscreened || v.Google }) {
+		s.doubted.Store(time.Now().Unix())
+	}
 	return verdicts
+}
+
+// DoubtedWithin reports whether it has lately given a verdict that must be looked at again.
+func (s *Screener) DoubtedWithin(d time.Duration) bool {
+	return time.Since(time.Unix(s.doubted.Load(), 0)) < d
+}
+
+// CanDoubt reports whether it depends on other servers, and so can give such verdicts.
+func (s *Screener) CanDoubt() bool {
+	return s.calls() || slices.ContainsFunc(s.feeds, func(f *feed) bool { return f.remote })
 }
 
 func anywhere(string) error { return nil }

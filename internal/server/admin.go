@@ -5,13 +5,11 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/pprof"
-	"strings"
 
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"hop/internal/account"
 	"hop/internal/api"
-	"hop/internal/fault"
 )
 
 func (s *server) startAdmin(context.Context) error {
@@ -38,14 +36,6 @@ func (s *server) startAdmin(context.Context) error {
 		s.admin.Handle("GET /debug/pprof/"+name, s.operatorOnly(profile))
 	}
 	return nil
-}
-
-func (s *server) authenticate(r *http.Request) (account.Caller, error) {
-	scheme, secret, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	if !strings.EqualFold(scheme, "Bearer") {
-		return account.Caller{}, fault.Unauthorized.Errorf("send an API key as Authorization: Bearer KEY")
-	}
-	return s.directory.Authenticate(strings.TrimSpace(secret))
 }
 
 func (s *server) operatorOnly(next http.Handler) http.Handler {

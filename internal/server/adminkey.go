@@ -35,11 +35,11 @@ func KeyPointer(port string) (string, error) {
 }
 
 func (s *server) ensureAdminKey(ctx context.Context) error {
-	if os.Getenv(adminKeyVariable) != "" || s.worker {
+	if os.Getenv(adminKeyVariable) != "" || s.worker || s.sql == nil && s.OIDCIssuer != "" {
 		return nil
 	}
 	if s.sql == nil {
-		return fmt.Errorf("this store keeps no keys: set %s", adminKeyVariable)
+		return fmt.Errorf("this store keeps no keys: set %s, or --oidc-issuer", adminKeyVariable)
 	}
 	if _, err := s.issueAdminKey(ctx, s.sql, false); err != nil {
 		return err

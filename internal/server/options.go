@@ -9,7 +9,7 @@ import (
 
 // startOptions adds what links with terms need, QR codes, and the domains' files.
 func (s *server) startOptions(context.Context) (err error) {
-	s.redirects.Passwords = password.NewGuard(nil)
+	s.redirects.Passwords = password.NewGuard(s.limitRedis())
 	if s.sql != nil {
 		s.redirects.Meter = s.sql
 		if s.redirects.Files, err = wellknown.NewService(s.sql, s.directory); err != nil {

@@ -17,6 +17,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
 
+	"hop/internal/abuse"
 	"hop/internal/account"
 	"hop/internal/api"
 	"hop/internal/cache"
@@ -65,6 +66,10 @@ type server struct {
 	campaigns *campaign.Service // nil on a store that is not SQL
 	transfers *transfer.Service
 
+	door           *account.Door
+	accountService *account.Service // nil on a store that is not SQL
+	abuse          *abuse.Service   // likewise
+
 	redirects *redirect.Handler
 	admin     *http.ServeMux
 	api       *api.API
@@ -90,6 +95,8 @@ var serving = []step{
 	(*server).startLinks,
 	(*server).startCDN,
 	(*server).startAdmin,
+	(*server).startAccounts,
+	(*server).startAbuse,
 	(*server).startCampaigns,
 	(*server).startPlaces,
 	(*server).startClicks,

@@ -28,6 +28,8 @@ type Settings struct {
 	AllowPrivate bool     `group:"Destinations" help:"Allow loopback, private and internal hosts, as on an intranet."`
 	HTTPSOnly    bool     `group:"Destinations" name:"https-only" help:"Refuse http:// destinations."`
 
+	ScreenSettings
+	AccountSettings
 	PlaceSettings
 	WebhookSettings
 	NodeSettings

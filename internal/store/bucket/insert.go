@@ -20,7 +20,8 @@ import (
 )
 
 const (
-	codeLength = 9
+	// CodeLength is that of a generated code.
+	CodeLength = 9
 	maxDraws   = 5
 	// After this many failures in a row, the rest of a batch is not tried.
 	maxFailures = managerCalls
@@ -124,7 +125,7 @@ func (s *Store) insert(ctx context.Context, l *link.Link, seed string) (*link.Li
 	if l.Kind == link.Alias {
 		return s.insertAlias(ctx, o, l.Code)
 	}
-	length := codeLength
+	length := CodeLength
 	if l.Kind == link.Private {
 		length = len(l.Code)
 	}

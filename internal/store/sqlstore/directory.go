@@ -115,6 +115,10 @@ func (tx *Tx) dropDomain(ctx context.Context, d *account.Domain) error {
 		return fault.Conflict.Errorf("%s has links, and without it their codes could lead to other people's pages", d.Host)
 	}
 	if err == nil {
+		// The next domain may get the same id.
+		_, err = tx.Exec(ctx, "DELETE FROM domain_files WHERE domain_id = $1", d.ID)
+	}
+	if err == nil {
 		_, err = tx.Exec(ctx, "DELETE FROM domains WHERE id = $1", d.ID)
 	}
 	return err

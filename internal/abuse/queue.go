@@ -1,0 +1,147 @@
+// Package abuse owns what happens to links after they are made: visitors'
+// reports, the operator's decisions on them, and the sweeps that screen them again.
+package abuse
+
+import (
+	"cmp"
+	"context"
+	"net/netip"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+
+	"hop/internal/account"
+	"hop/internal/campaign"
+	"hop/internal/fault"
+	"hop/internal/limit"
+	"hop/internal/link"
+)
+
+const (
+	maxComment = 500
+	// NotesKept is how many of a link's reports keep their text: the latest.
+	NotesKept = 5
+)
+
+// Reasons are what a visitor may report a link for.
+var Reasons = []string{"phishing", "malware", "spam", "other"}
+
+// Note is what one visitor said. Nothing else is kept of them.
+type Note struct {
+	Reason  string `json:"reason"`
+	Comment string `json:"comment,omitempty"`
+}
+
+// Tally is all the open reports of one link.
+type Tally struct {
+	LinkID  uint64    `json:"-"`
+	Reports int64     `json:"reports"`
+	FirstAt time.Time `json:"firstAt"`
+	LastAt  time.Time `json:"lastAt"`
+	Notes   []Note    `json:"notes" doc:"The latest five. Anyone can write them."`
+}
+
+// Case is a reported link, as the operator sees it.
+type Case struct {
+	Tally
+	Link     link.View `json:"link"`
+	Campaign string    `json:"campaign,omitempty"`
+}
+
+// Page is part of the queue, longest waiting first. It may be short and still have a Next.
+type Page struct {
+	Cases []Case `json:"cases"`
+	Next  string `json:"next,omitempty"`
+}
+
+// Store keeps open reports.
+type Store interface {
+	campaign.Store
+	// AddReport counts a report, and keeps its note among the latest NotesKept.
+	AddReport(ctx context.Context, linkID uint64, note Note) error
+	// Reports returns a page of tallies, oldest first. A bad cursor is Invalid.
+	Reports(ctx context.Context, cursor string, limit int) (tallies []Tally, next string, err error)
+	// CloseReports drops the reports of a link, or with wholeCampaign of all its
+	// campaign's links. If there were any it logs that, as done by the actor.
+	CloseReports(ctx context.Context, l *link.Link, wholeCampaign bool, actor, subject, detail string) error
+}
+
+// Service takes reports from visitors and decisions from the operator.
+type Service struct {
+	links             *link.Service
+	store             Store
+	perClient, unseen *limit.Attempts
+}
+
+// NewService returns a service whose limits on reports are this node's own.
+func NewService(links *link.Service, store Store) *Service {
+	return &Service{links: links, store: store, perClient: limit.NewAttempts(10, time.Hour), unseen: limit.NewAttempts(60, time.Minute)}
+}
+
+// Report queues a visitor's complaint, and does nothing to the link. Visitors
+// whose address is not known share one allowance. It fails with Invalid or TooFast.
+func (s *Service) Report(ctx context.Context, linkID uint64, from netip.Addr, note Note) error {
+	if note.Reason = cmp.Or(note.Reason, "other"); !slices.Contains(Reasons, note.Reason) {
+		return fault.Invalid.Errorf("the reason must be one of %s", strings.Join(Reasons, ", "))
+	}
+	// It will be shown on the operator's terminal.
+	note.Comment = strings.Join(strings.FieldsFunc(strings.ToValidUTF8(note.Comment, " "), func(r rune) bool {
+		return unicode.IsSpace(r) || unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)
+	}), " ")
+	if len([]rune(note.Comment)) > maxComment {
+		return fault.Invalid.Errorf("the comment may have %d characters", maxComment)
+	}
+	allowance := s.perClient
+	if !from.IsValid() {
+		allowance = s.unseen
+	}
+	if wait := allowance.Take(from); wait > 0 {
+		err := fault.TooFast.Errorf("too many reports have come from here; try again later")
+		err.RetryAfter = wait
+		return err
+	}
+	return s.store.AddReport(ctx, linkID, note)
+}
+
+// Queue lists the reported links, for the operator.
+func (s *Service) Queue(ctx context.Context, c account.Caller, cursor string, size int) (Page, error) {
+	page := Page{Cases: []Case{}}
+	if err := c.Need(account.Operator); err != nil {
+		return page, err
+	}
+	if size < 0 || size > link.MaxLimit {
+		return page, fault.In("limit", fault.Invalid.Errorf("limit must be from 1 to %d", link.MaxLimit))
+	}
+	tallies, next, err := s.store.Reports(ctx, cursor, cmp.Or(size, link.DefaultLimit))
+	if err != nil {
+		return page, err
+	}
+	page.Next = next
+	for _, tally := range tallies {
+		m, err := byID(ctx, s.links, s.store, tally.LinkID)
+		if err != nil {
+			return page, err
+		}
+		if m.Link == nil || m.Link.Deleted {
+			continue
+		}
+		found := Case{Tally: tally, Link: s.links.View(m.Effective())}
+		if m.Campaign != nil {
+			found.Campaign = m.Campaign.Name
+		}
+		page.Cases = append(page.Cases, found)
+	}
+	return page, nil
+}
+
+// byID finds a link together with its path.
+func byID(ctx context.Context, links *link.Service, campaigns campaign.Store, id uint64) (link.Match, error) {
+	m, err := links.Resolver().ByID(ctx, id)
+	if m.Campaign != nil {
+		m.Path = m.Prefix() + campaigns.Codec().Encode(id)
+	} else if m.Link != nil {
+		m.Path = m.Link.Code
+	}
+	return m, err
+}

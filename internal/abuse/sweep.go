@@ -1,0 +1,243 @@
+package abuse
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"slices"
+	"time"
+
+	"hop/internal/account"
+	"hop/internal/campaign"
+	"hop/internal/change"
+	"hop/internal/fault"
+	"hop/internal/link"
+	"hop/internal/screen"
+)
+
+const (
+	// DoubtsEvery is the wait between runs of Advised, and of Unscreened. With
+	// advisedPatience and the ten minutes for which the screener remembers an
+	// answer, it keeps an enforced verdict of Google's under 30 minutes old.
+	DoubtsEvery     = 5 * time.Minute
+	advisedPatience = 5 * time.Minute
+	// settleTime is when a change of the feeds is swept a second time: by then
+	// whatever was being created while they changed has been saved.
+	settleTime = 10 * time.Minute
+	week       = 7 * 24 * time.Hour
+	// maxStalls is how often the weekly sweep repeats a page that nobody
+	// answers for, before it takes the page itself to be the trouble.
+	maxStalls = 60
+)
+
+var screening = account.System("screening")
+
+// Progress is how far a sweep has got.
+type Progress struct {
+	Round  uint64    `json:"round"` // the edition of the feeds, or the number of the week
+	Cursor string    `json:"cursor,omitempty"`
+	Done   bool      `json:"done,omitempty"`
+	Again  time.Time `json:"again,omitzero"`
+}
+
+// Shelf is where a sweep finds links, and keeps its place.
+type Shelf interface {
+	// Shelved returns a page of the links that have rows of their own and are not
+	// deleted. With doubtful set it may leave out those that have no Screening.
+	Shelved(ctx context.Context, cursor string, doubtful bool) (link.Page, error)
+	// Progress is zero for a sweep that was never saved.
+	Progress(ctx context.Context, sweep string) (Progress, error)
+	SaveProgress(ctx context.Context, sweep string, p Progress) error
+}
+
+// Sweeper screens existing links again. Each of its exported methods is a job:
+// to be run over and over, on one node at a time.
+type Sweeper struct {
+	Links    *link.Service
+	Screener *screen.Screener
+	Shelf    Shelf
+	// Campaigns and Accounts are nil on a store that has neither.
+	Campaigns campaign.Store
+	Accounts  *account.Service
+
+	stalls int
+}
+
+// pass is one kind of sweep.
+type pass struct {
+	only   link.Screening  // if set, the links to look at; they are probed again too
+	remote context.Context // for calls to Google; nil to ask only the feeds
+}
+
+func (p pass) wants(l *link.Link) bool {
+	if p.only != 0 {
+		return l.Screening == p.only
+	}
+	settled := l.Screening == link.Overruled || l.Blocks&link.ByScreening != 0 && l.Screening != link.Advised
+	ended := !l.ExpiresAt.IsZero() && l.ExpiresAt.Before(time.Now()) && l.Terms.Value().FallbackURL == ""
+	return !settled && !ended && !l.Deleted
+}
+
+// Feeds sweeps everything if the feeds have changed since it last did.
+func (s *Sweeper) Feeds(ctx context.Context) error {
+	edition := s.Screener.Edition()
+	if edition == 0 {
+		return nil
+	}
+	at, err := s.Shelf.Progress(ctx, "feeds")
+	changed := at.Round != edition
+	if err != nil || !changed && (at.Again.IsZero() || time.Now().Before(at.Again)) {
+		return err
+	}
+	next := Progress{Round: edition, Done: true}
+	if changed {
+		next.Again = time.Now().Add(settleTime)
+	}
+	if err := errors.Join(s.pages(ctx), s.sweep(ctx, pass{})); err != nil {
+		return err
+	}
+	if err := s.Shelf.SaveProgress(ctx, "feeds", next); err != nil || s.Screener.AsksGoogle() {
+		return err
+	}
+	return s.Unscreened(ctx) // the feed that they lacked may be the one that came
+}
+
+// Weekly sweeps everything, with Google too, once in each week. That can take
+// days within Google's quota, so it goes on from where it was after a restart.
+func (s *Sweeper) Weekly(ctx context.Context) error {
+	if s.Screener.Edition() == 0 && !s.Screener.AsksGoogle() {
+		return nil
+	}
+	at, err := s.Shelf.Progress(ctx, "weekly")
+	if err != nil {
+		return err
+	}
+	p := pass{remote: ctx}
+	if now := Week(); at.Round == 0 || at.Done && at.Round != now {
+		if err := s.campaigns(ctx, p); err != nil {
+			return err
+		}
+		at = Progress{Round: now}
+	}
+	for !at.Done {
+		next, answered, err := s.page(ctx, p, at.Cursor)
+		if err != nil {
+			return err
+		}
+		if !answered && s.stalls < maxStalls {
+			s.stalls++
+			return errors.Join(errors.New("screening does not answer"), s.Shelf.SaveProgress(ctx, "weekly", at))
+		}
+		s.stalls, at.Cursor, at.Done = 0, next, next == ""
+		if err := s.Shelf.SaveProgress(ctx, "weekly", at); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Week numbers the present week.
+func Week() uint64 { return uint64(time.Now().Unix() / int64(week.Seconds())) }
+
+// Advised asks Google afresh about each link that is blocked on its word. A
+// block that is not confirmed in time lapses, and leaves the notice page.
+func (s *Sweeper) Advised(ctx context.Context) error {
+	remote, cancel := context.WithTimeout(ctx, advisedPatience)
+	defer cancel()
+	return s.sweep(ctx, pass{only: link.Advised, remote: remote})
+}
+
+// Unscreened tries again to screen the links that could not be.
+func (s *Sweeper) Unscreened(ctx context.Context) error {
+	return s.sweep(ctx, pass{only: link.Unscreened, remote: ctx})
+}
+
+func (s *Sweeper) sweep(ctx context.Context, p pass) (err error) {
+	for cursor := ""; ; {
+		if cursor, _, err = s.page(ctx, p, cursor); err != nil {
+			return err
+		} else if cursor == "" {
+			return s.campaigns(ctx, p)
+		}
+	}
+}
+
+// page sweeps one page of links. It is answered unless every URL went unscreened.
+func (s *Sweeper) page(ctx context.Context, p pass, cursor string) (next string, answered bool, err error) {
+	page, err := s.Shelf.Shelved(ctx, cursor, p.only != 0)
+	if err != nil {
+		return "", false, err
+	}
+	links := slices.DeleteFunc(page.Links, func(l *link.Link) bool { return !p.wants(l) })
+	var urls []string
+	for _, l := range links {
+		urls = append(urls, l.Destinations()...)
+	}
+	verdicts := s.judge(p, urls)
+	answered = len(urls) == 0 || slices.ContainsFunc(verdicts, func(v screen.Verdict) bool { return !v.Unscreened })
+	for _, l := range links {
+		n := len(l.Destinations())
+		if err := s.settleLink(ctx, p, l, worst(verdicts[:n]...)); err != nil {
+			return "", false, err
+		}
+		verdicts = verdicts[n:]
+	}
+	return page.Next, answered, ctx.Err()
+}
+
+func (s *Sweeper) judge(p pass, urls []string) []screen.Verdict {
+	if p.remote != nil {
+		return s.Screener.Recheck(p.remote, urls, p.only != 0)
+	}
+	verdicts := make([]screen.Verdict, len(urls))
+	for i, url := range urls {
+		verdicts[i].Err = s.Screener.Listed(url)
+	}
+	return verdicts
+}
+
+func (s *Sweeper) settleLink(ctx context.Context, p pass, judged *link.Link, v screen.Verdict) error {
+	if verb := p.settle(new(*judged), v); verb == "" {
+		return nil
+	}
+	domain := s.Links.Directory.Domain(judged.Domain)
+	if domain == nil {
+		return nil
+	}
+	ref := link.Ref{Domain: domain.Host, Code: judged.Code}
+	if judged.Campaign != 0 {
+		m, err := byID(ctx, s.Links, s.Campaigns, judged.ID)
+		if err != nil {
+			return err
+		}
+		ref.Code = m.Path
+	}
+	_, err := s.Links.Update(ctx, screening, ref, func(_ *link.Match, l *link.Link) (change.Action, string, error) {
+		if !slices.Equal(l.Destinations(), judged.Destinations()) {
+			return "", "", nil // it was edited, and so screened, meanwhile
+		}
+		verb := p.settle(l, v)
+		return change.Action("link." + verb), l.BlockReason, nil
+	})
+	if fault.Is(err, fault.NotFound) {
+		return nil
+	}
+	return err
+}
+
+// pages takes listed URLs out of the short domains' own pages.
+func (s *Sweeper) pages(ctx context.Context) (failures error) {
+	if s.Accounts == nil {
+		return nil
+	}
+	for _, d := range s.Links.Directory.Domains(screening) {
+		for field, url := range map[string]string{"rootUrl": d.RootURL, "notFoundUrl": d.NotFoundURL} {
+			if reason := s.Screener.Listed(url); url != "" && reason != nil {
+				slog.Warn("removing a short domain's page", "domain", d.Host, "page", field, "reason", reason)
+				_, err := s.Accounts.EditDomain(ctx, screening, d.Host, link.Patch{field: nil})
+				failures = errors.Join(failures, err)
+			}
+		}
+	}
+	return failures
+}

@@ -1,0 +1,127 @@
+package abuse
+
+import (
+	"context"
+	"errors"
+	"math"
+
+	"hop/internal/campaign"
+	"hop/internal/change"
+	"hop/internal/link"
+	"hop/internal/screen"
+)
+
+const (
+	campaignsPerPage = 100
+	// maxSingleBlocks is how many listed links are blocked one by one. With
+	// more, the campaign itself is the trouble, and one write blocks it.
+	maxSingleBlocks = 1000
+)
+
+var errEnough = errors.New("enough hits")
+
+func (s *Sweeper) campaigns(ctx context.Context, p pass) error {
+	for before := int64(math.MaxInt64); s.Campaigns != nil; {
+		page, err := s.Campaigns.Campaigns(ctx, 0, before, campaignsPerPage)
+		if err != nil || len(page) == 0 {
+			return err
+		}
+		for _, c := range page {
+			if before = c.ID(); p.wants(&c.Shared) && !c.Shared.Deleted {
+				if err := s.campaign(ctx, p, c); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	return nil
+}
+
+type hit struct {
+	link   link.Link
+	reason error
+}
+
+// campaign asks the feeds about every link, and Google about a sample.
+func (s *Sweeper) campaign(ctx context.Context, p pass, c *campaign.Campaign) error {
+	var sample *screen.Sample
+	if p.remote != nil {
+		sample = s.Screener.WideSample()
+	}
+	var whole screen.Verdict
+	for _, url := range c.Shared.Terms.URLs() {
+		sample.Add(url)
+		whole = worst(whole, screen.Verdict{Err: s.Screener.Listed(url)})
+	}
+	hits, err := s.listedRows(ctx, c, sample)
+	if err != nil {
+		return err
+	}
+	if len(hits) > maxSingleBlocks || len(hits) > 0 && int64(len(hits)) == c.Links {
+		whole, hits = screen.Verdict{Err: hits[0].reason}, nil
+	}
+	for _, h := range hits {
+		if err := s.settleLink(ctx, p, &h.link, screen.Verdict{Err: h.reason}); err != nil {
+			return err
+		}
+	}
+	if whole.Err == nil {
+		whole = sample.Recheck(p.remote, p.only != 0)
+	}
+	settle := func(l *link.Link) string {
+		if whole.Err == nil && l.Screening == link.Unscreened && sample.Partial() {
+			// Trying again would not help, so it is the operator's to clear.
+			l.Screening, l.Notice = 0, true
+			return "notice"
+		}
+		return p.settle(l, whole)
+	}
+	if settle(new(c.Shared)) == "" {
+		return nil
+	}
+	_, err = s.Campaigns.UpdateCampaign(ctx, c.ID(), screening.Name, func(now *campaign.Campaign) (change.Action, string, error) {
+		if now.Links != c.Links && whole.Err == nil {
+			return "", "", nil // it has rows that were not looked at
+		}
+		if verb := settle(&now.Shared); verb != "" {
+			return change.Action("campaign." + verb), now.Shared.BlockReason, nil
+		}
+		return "", "", nil
+	})
+	return err
+}
+
+// listedRows returns the links that a feed lists, and adds the others to the
+// sample. It leaves out those with rows of their own, which are swept as links.
+func (s *Sweeper) listedRows(ctx context.Context, c *campaign.Campaign, sample *screen.Sample) (hits []hit, err error) {
+	watched := c.Template == nil || s.Screener.Watches(c.Template.Origin().Text)
+	var buffer []byte
+	err = campaign.Walk(ctx, s.Campaigns, c.ID(), func(first uint64, runs []*link.Run) error {
+		for n, run := range runs {
+			row, rest, ok := run.Rows.Cut()
+			for i := uint64(0); ok; i++ {
+				if run.Edited&(1<<i) == 0 {
+					buffer = c.AppendURL(buffer[:0], run, row)
+					if url := string(buffer); s.Screener.Listed(url) == nil {
+						sample.Add(url)
+					} else if hits = append(hits, s.hit(c, (first+uint64(n))*link.RunSize+i, url)); len(hits) > maxSingleBlocks {
+						return errEnough
+					}
+					if !watched && !row.HasOwnURL() {
+						break // the rest of the run is on the same host
+					}
+				}
+				row, rest, ok = rest.Cut()
+			}
+		}
+		return ctx.Err()
+	})
+	if errors.Is(err, errEnough) {
+		err = nil
+	}
+	return hits, err
+}
+
+func (s *Sweeper) hit(c *campaign.Campaign, id uint64, url string) hit {
+	return hit{link.Link{ID: id, Domain: c.Shared.Domain, Campaign: c.ID(), URL: url}, s.Screener.Listed(url)}
+}

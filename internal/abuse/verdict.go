@@ -1,0 +1,59 @@
+package abuse
+
+import (
+	"hop/internal/link"
+	"hop/internal/screen"
+)
+
+// worst is the verdict on a link with several destinations. A feed's refusal
+// comes before Google's, since it does not lapse.
+func worst(verdicts ...screen.Verdict) (w screen.Verdict) {
+	for _, v := range verdicts {
+		if v.Err != nil && (w.Err == nil || w.Google && !v.Google) {
+			w = v
+		} else if w.Err == nil && v.Unscreened {
+			w.Unscreened = true
+		}
+	}
+	return w
+}
+
+// settle applies a verdict to a link, or to what a campaign's links share. It
+// returns the verb for the log, or "" if nothing changed.
+//
+// A feed's block stays when the entry goes, as feeds drop old entries without
+// clearing them. And a link that was screened once gets no notice page just
+// because Google is silent during a sweep: that would be every link at once.
+func (p pass) settle(l *link.Link, v screen.Verdict) (verb string) {
+	blocked := l.Blocks&link.ByScreening != 0
+	explain := func(reason string) {
+		if l.Blocks&link.ByOperator == 0 {
+			l.BlockReason = reason
+		}
+	}
+	switch {
+	case l.Screening == link.Overruled:
+	case v.Err != nil:
+		if blocked && (v.Google || l.Screening == 0) {
+			return ""
+		}
+		l.Blocks |= link.ByScreening
+		if l.Screening = 0; v.Google {
+			l.Screening = link.Advised
+		}
+		explain(v.Err.Error())
+		return "block"
+	case l.Screening != p.only:
+	case l.Screening == link.Advised:
+		l.Blocks &^= link.ByScreening
+		if l.Screening = 0; v.Unscreened {
+			l.Screening = link.Unscreened
+		}
+		explain("")
+		return "unblock"
+	case l.Screening == link.Unscreened && !v.Unscreened:
+		l.Screening = 0
+		return "clear"
+	}
+	return ""
+}

@@ -1,0 +1,86 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"strconv"
+	"strings"
+
+	"github.com/alecthomas/kong"
+
+	"hop/internal/abuse"
+)
+
+type abuseCommand struct {
+	List    abuseList   `cmd:"" default:"withargs" help:"List the reported links, longest waiting first."`
+	Dismiss abuseDecide `cmd:"" help:"Close a link's reports and leave it as it is."`
+	Block   abuseBlock  `cmd:"" help:"Block a link and close its reports."`
+	Notice  abuseDecide `cmd:"" help:"Put a link behind the notice page and close its reports."`
+	Clear   abuseDecide `cmd:"" help:"Take a link out from behind the notice page."`
+}
+
+func (*abuseCommand) Help() string {
+	return `Examples:
+
+  hop abuse list
+  hop abuse notice Ab3dE9x
+  hop abuse block https://go.example.com/Ab3dE9x --campaign --reason 'fake parcel fee'`
+}
+
+type abuseList struct {
+	Limit  int    `default:"50" help:"How many to show."`
+	Cursor string `help:"Go on from where an earlier listing stopped."`
+}
+
+func (a *abuseList) Run(ctx context.Context, c *Client) error {
+	var page abuse.Page
+	if err := c.call(ctx, http.MethodGet, withQuery("/abuse", "limit", strconv.Itoa(a.Limit), "cursor", a.Cursor), nil, &page); err != nil {
+		return err
+	}
+	if page.Next != "" {
+		defer say("There are more: add --cursor %s.", page.Next)
+	} else if len(page.Cases) == 0 {
+		say("No link is waiting.")
+	}
+	return c.print(func(w io.Writer) {
+		for i, found := range page.Cases {
+			if i > 0 {
+				fmt.Fprintln(w)
+			}
+			pairs := []string{
+				"Short link", found.Link.ShortURL, "Destination", clip(found.Link.URL, 200), "State", state(&found.Link),
+				"Account", found.Link.Account, "Campaign", found.Campaign,
+				"Reports", fmt.Sprintf("%d since %s", found.Reports, localTime(found.FirstAt)),
+			}
+			for _, note := range found.Notes {
+				pairs = append(pairs, "", strings.TrimSuffix(note.Reason+": "+note.Comment, ": "))
+			}
+			facts(w, pairs...)
+		}
+	})
+}
+
+type abuseDecide struct {
+	linkArg
+	Campaign bool `help:"Act on the link's whole campaign."`
+}
+
+func (a *abuseDecide) Run(ctx context.Context, c *Client, command *kong.Context) error {
+	return a.decide(ctx, c, command.Selected().Name, "")
+}
+
+func (a *abuseDecide) decide(ctx context.Context, c *Client, action, reason string) error {
+	path := "/abuse/" + strings.TrimPrefix(a.path(a.Link, ""), "/links/")
+	return c.showLink(ctx, http.MethodPost, path, abuse.Decision{Action: action, Reason: reason, Campaign: a.Campaign})
+}
+
+type abuseBlock struct {
+	abuseDecide
+	Reason string `placeholder:"TEXT" help:"Why; the link's owner sees it, visitors do not."`
+}
+
+func (a *abuseBlock) Run(ctx context.Context, c *Client) error {
+	return a.decide(ctx, c, "block", a.Reason)
+}

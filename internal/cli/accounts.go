@@ -1,0 +1,171 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"hop/internal/account"
+	"hop/internal/api"
+	"hop/internal/link"
+)
+
+type accountCommand struct {
+	Create  accountCreate  `cmd:"" help:"Create an account."`
+	List    accountList    `cmd:"" help:"List accounts."`
+	Show    accountShow    `cmd:"" help:"Show an account; without a name, your own and your role."`
+	Edit    accountEdit    `cmd:"" help:"Change an account's destinations, limits or standing."`
+	Verify  accountVerify  `cmd:"" help:"Let an account create links."`
+	Suspend accountSuspend `cmd:"" help:"Block all of an account's links, at once."`
+	Resume  accountResume  `cmd:"" help:"End a suspension."`
+}
+
+func (*accountCommand) Help() string {
+	return `Examples:
+
+  hop account create acme --destination acme.example --verified
+  hop key create --account acme --role owner
+  hop account edit acme --destination acme.example,acme-shop.example
+  hop account suspend acme`
+}
+
+type accountArg struct {
+	Name string `arg:"" help:"The account's name."`
+}
+
+func accountPath(name string) string { return "/accounts/" + url.PathEscape(name) }
+
+type accountFlags struct {
+	Destination []string `placeholder:"DOMAIN" help:"The registrable domains that its links may point to; repeatable."`
+	Verified    *bool    `negatable:"" help:"Whether it may create links."`
+	Unvetted    *bool    `negatable:"" help:"Whether all of its links show the notice page."`
+	RateLimit   *int64   `placeholder:"N" help:"Calls a minute that create links; 0 for the server's default."`
+	DailyQuota  *int64   `placeholder:"N" help:"Links a day; 0 for the server's default."`
+}
+
+func (f *accountFlags) patch() link.Patch {
+	p := link.Patch{}
+	if f.Destination != nil {
+		p["destinations"] = f.Destination
+	}
+	set(p, "verified", f.Verified)
+	set(p, "unvetted", f.Unvetted)
+	set(p, "rateLimit", f.RateLimit)
+	set(p, "dailyQuota", f.DailyQuota)
+	return p
+}
+
+type accountCreate struct {
+	accountArg
+	accountFlags
+}
+
+func (a *accountCreate) Run(ctx context.Context, c *Client) error {
+	p := a.patch()
+	p["name"] = a.Name
+	if err := c.showAccount(ctx, http.MethodPost, "/accounts", p); err != nil {
+		return err
+	}
+	say("Give it a key: hop key create --account %s --role owner", a.Name)
+	return nil
+}
+
+type accountEdit struct {
+	accountArg
+	accountFlags
+}
+
+func (a *accountEdit) Run(ctx context.Context, c *Client) error {
+	if len(a.patch()) == 0 {
+		return errors.New("nothing to change (see --help)")
+	}
+	return a.change(ctx, c, a.patch())
+}
+
+func (a accountArg) change(ctx context.Context, c *Client, p link.Patch) error {
+	return c.showAccount(ctx, http.MethodPatch, accountPath(a.Name), p)
+}
+
+type (
+	accountVerify  struct{ accountArg }
+	accountSuspend struct{ accountArg }
+	accountResume  struct{ accountArg }
+)
+
+func (a *accountVerify) Run(ctx context.Context, c *Client) error {
+	return a.change(ctx, c, link.Patch{"verified": true})
+}
+
+func (a *accountSuspend) Run(ctx context.Context, c *Client) error {
+	return a.change(ctx, c, link.Patch{"suspended": true})
+}
+
+func (a *accountResume) Run(ctx context.Context, c *Client) error {
+	return a.change(ctx, c, link.Patch{"suspended": false})
+}
+
+type accountShow struct {
+	Name string `arg:"" optional:"" help:"The account's name."`
+}
+
+func (a *accountShow) Run(ctx context.Context, c *Client) error {
+	if a.Name != "" {
+		return c.showAccount(ctx, http.MethodGet, accountPath(a.Name), nil)
+	}
+	me, err := fetch[api.Me](ctx, c, "/me")
+	if err != nil {
+		return err
+	}
+	return c.showAccount(ctx, http.MethodGet, accountPath(me.Account), nil, "Your role", string(me.Role))
+}
+
+func (c *Client) showAccount(ctx context.Context, method, path string, body any, more ...string) error {
+	var a account.Account
+	if err := c.call(ctx, method, path, body, &a); err != nil {
+		return err
+	}
+	return c.print(func(w io.Writer) {
+		facts(w, append([]string{
+			"Account", a.Name, "State", standing(&a), "Destinations", destinations(&a),
+			"Calls a minute", nonZero(int(a.RateLimit)), "Links a day", nonZero(int(a.DailyQuota)), "Created", localTime(a.CreatedAt),
+		}, more...)...)
+	})
+}
+
+func destinations(a *account.Account) string {
+	if len(a.Destinations) == 0 && a.Name != "operator" {
+		return "none yet"
+	}
+	return strings.Join(a.Destinations, ", ")
+}
+
+func standing(a *account.Account) string {
+	switch {
+	case a.Suspended:
+		return "suspended"
+	case !a.Verified:
+		return "not verified"
+	case a.Unvetted:
+		return "unvetted"
+	}
+	return "verified"
+}
+
+type accountList struct{}
+
+func (*accountList) Run(ctx context.Context, c *Client) error {
+	var list api.AccountList
+	if err := c.call(ctx, http.MethodGet, "/accounts", nil, &list); err != nil {
+		return err
+	}
+	return c.print(func(w io.Writer) {
+		var rows [][]string
+		for _, a := range list.Accounts {
+			rows = append(rows, []string{a.Name, standing(a), clip(destinations(a), 70)})
+		}
+		columns(w, rows)
+	})
+}

@@ -1,0 +1,163 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	"hop/internal/account"
+	"hop/internal/api"
+	"hop/internal/link"
+)
+
+type domainCommand struct {
+	Add     domainAdd     `cmd:"" help:"Register a short domain."`
+	List    domainList    `cmd:"" help:"List the short domains that you may use."`
+	Edit    domainEdit    `cmd:"" help:"Set where the bare domain, and unknown or expired codes, lead."`
+	Reserve domainReserve `cmd:"" help:"Keep the aliases that start with a prefix for one account."`
+	Release domainRelease `cmd:"" help:"Free a reserved prefix."`
+	Remove  domainRemove  `cmd:"" help:"Remove a short domain that never had a link."`
+}
+
+func (*domainCommand) Help() string {
+	return `Examples:
+
+  hop domain add go.acme.example --account acme
+  hop domain edit go.acme.example --root https://acme.example --not-found https://acme.example/offers
+  hop domain reserve go.example.com acme/ acme`
+}
+
+type hostArg struct {
+	Host string `arg:"" help:"The short domain."`
+}
+
+func (h hostArg) host() string {
+	ref := link.ParseRef(h.Host + "/")
+	return strings.ToLower(cmp.Or(ref.Domain, h.Host))
+}
+
+func (h hostArg) path() string { return "/domains/" + url.PathEscape(h.host()) }
+
+type pageFlags struct {
+	Root     *string `placeholder:"URL" help:"Where the bare domain leads; empty for nowhere."`
+	NotFound *string `placeholder:"URL" help:"Where unknown and expired codes lead; empty for nowhere."`
+}
+
+func (f pageFlags) patch() link.Patch {
+	p := link.Patch{}
+	set(p, "rootUrl", f.Root)
+	set(p, "notFoundUrl", f.NotFound)
+	return p
+}
+
+type domainAdd struct {
+	hostArg
+	Account string `help:"Its owner; every account may use it if you name none."`
+	pageFlags
+}
+
+func (d *domainAdd) Run(ctx context.Context, c *Client) error {
+	p := d.patch()
+	p["host"], p["account"] = d.Host, d.Account
+	return c.showDomain(ctx, http.MethodPost, "/domains", p)
+}
+
+type domainEdit struct {
+	hostArg
+	pageFlags
+}
+
+func (d *domainEdit) Run(ctx context.Context, c *Client) error {
+	if len(d.patch()) == 0 {
+		return errors.New("nothing to change: give --root or --not-found")
+	}
+	return c.showDomain(ctx, http.MethodPatch, d.path(), d.patch())
+}
+
+type domainRelease struct {
+	hostArg
+	Prefix string `arg:"" help:"Such as acme/ or acme-."`
+}
+
+func (d *domainRelease) Run(ctx context.Context, c *Client) error { return d.assign(ctx, c, "") }
+
+// assign gives the prefix to an account, or to no one.
+func (d *domainRelease) assign(ctx context.Context, c *Client, holder string) error {
+	list, err := fetch[api.DomainList](ctx, c, "/domains")
+	if err != nil {
+		return err
+	}
+	host := (&url.URL{Host: d.host()}).Hostname()
+	i := slices.IndexFunc(list.Domains, func(v account.DomainView) bool { return v.Host == host })
+	if i < 0 {
+		return fmt.Errorf("%q is not one of your short domains", d.Host)
+	}
+	prefix, prefixes := strings.ToLower(d.Prefix), map[string]string{}
+	maps.Copy(prefixes, list.Domains[i].Prefixes)
+	if holder != "" {
+		prefixes[prefix] = holder
+	} else if delete(prefixes, prefix); len(prefixes) == len(list.Domains[i].Prefixes) {
+		return fmt.Errorf("%q is not reserved on %s", d.Prefix, host)
+	}
+	return c.showDomain(ctx, http.MethodPatch, d.path(), link.Patch{"prefixes": prefixes})
+}
+
+type domainReserve struct {
+	domainRelease
+	Account string `arg:"" help:"The account to keep it for."`
+}
+
+func (d *domainReserve) Run(ctx context.Context, c *Client) error { return d.assign(ctx, c, d.Account) }
+
+type domainRemove struct{ hostArg }
+
+func (d *domainRemove) Run(ctx context.Context, c *Client) error {
+	err := c.call(ctx, http.MethodDelete, d.path(), nil, nil)
+	if err == nil {
+		say("Removed %s", d.Host)
+	}
+	return err
+}
+
+type domainList struct{}
+
+func (*domainList) Run(ctx context.Context, c *Client) error {
+	var list api.DomainList
+	if err := c.call(ctx, http.MethodGet, "/domains", nil, &list); err != nil {
+		return err
+	}
+	return c.print(func(w io.Writer) {
+		for i, v := range list.Domains {
+			if i > 0 {
+				fmt.Fprintln(w)
+			}
+			domainFacts(w, &v)
+		}
+	})
+}
+
+func (c *Client) showDomain(ctx context.Context, method, path string, body any) error {
+	var v account.DomainView
+	if err := c.call(ctx, method, path, body, &v); err != nil {
+		return err
+	}
+	return c.print(func(w io.Writer) { domainFacts(w, &v) })
+}
+
+func domainFacts(w io.Writer, v *account.DomainView) {
+	if v.Default {
+		v.BaseURL += " (the default)"
+	}
+	pairs := []string{"Domain", v.BaseURL, "Used by", cmp.Or(v.Account, "every account"), "Root", v.RootURL, "Not found", v.NotFoundURL}
+	for _, prefix := range slices.Sorted(maps.Keys(v.Prefixes)) {
+		pairs = append(pairs, "Reserved", prefix+" for "+v.Prefixes[prefix])
+	}
+	facts(w, pairs...)
+}

@@ -1,0 +1,105 @@
+package redirect
+
+import (
+	"context"
+	"net/url"
+	"strings"
+
+	"github.com/valyala/fasthttp"
+
+	"hop/internal/abuse"
+	"hop/internal/fault"
+	"hop/internal/link"
+)
+
+var (
+	reportedPage = message(fasthttp.StatusOK, "Thank you", "Your report has gone to the people who run this service.")
+	// Google's terms ask for the doubt and the credit.
+	advisedPage = message(fasthttp.StatusGone, "This link has been disabled",
+		"The page that it leads to may be deceptive or harmful. Advisory provided by Google, which can be mistaken.")
+)
+
+// linkPage is the data of the notice page and of the preview.
+type linkPage struct {
+	Path        string // of the short link, escaped
+	Destination string // empty while it must be earned
+	Host        string
+	Doubtful    bool
+	Reasons     []string // nil if the store takes no reports
+}
+
+func (h *Handler) linkPage(m *link.Match, destination []byte) linkPage {
+	p := linkPage{Path: (&url.URL{Path: "/" + m.Path}).EscapedPath(), Destination: string(destination), Doubtful: h.noticed(m)}
+	if _, rest, ok := strings.Cut(p.Destination, "://"); ok {
+		p.Host, _, _ = strings.Cut(rest, "/")
+	}
+	if h.Abuse != nil {
+		p.Reasons = abuse.Reasons
+	}
+	return p
+}
+
+func (h *Handler) noticed(m *link.Match) bool {
+	return m.Noticed() || h.Directory.Unvetted(m.Link.Account)
+}
+
+// interpose turns a redirect into the notice page. It comes last, so it shows
+// exactly where this visitor was about to go, and only once they have earned
+// it. No request gets the redirect itself, so no link can be made to skip it.
+func (h *Handler) interpose(v *visit, m *link.Match) {
+	if len(v.Response.Header.PeekCanonical(locationHeader)) > 0 {
+		v.Response.Reset()
+		v.show(new(render(fasthttp.StatusOK, "notice.html", h.linkPage(m, v.location))))
+	}
+}
+
+// asksPreview reports whether a plus follows the code.
+func asksPreview(v *visit, m *link.Match) bool {
+	return len(v.path) > len(m.Path) && strings.Contains(v.path[len(m.Path):], "+")
+}
+
+// preview shows where a live link leads, which is not a click, and takes reports of it.
+func (h *Handler) preview(v *visit, m *link.Match) {
+	t := m.Terms()
+	switch {
+	case v.IsPost() && h.Abuse != nil:
+		h.report(v, m)
+		return
+	case !v.head && !v.IsGet():
+		v.refuseMethod("GET, HEAD")
+		return
+	case t.Sealed(v.now):
+	case t != nil:
+		h.choose(v, m, t)
+	default:
+		v.location = m.AppendURL(v.location)
+	}
+	v.show(new(render(fasthttp.StatusOK, "preview.html", h.linkPage(m, v.location))))
+}
+
+func (h *Handler) report(v *visit, m *link.Match) {
+	ctx, cancel := context.WithTimeout(context.Background(), meterTimeout)
+	defer cancel()
+	form := v.PostArgs()
+	err := h.Abuse.Report(ctx, m.ID, h.ruled(v), abuse.Note{Reason: string(form.Peek("reason")), Comment: string(form.Peek("comment"))})
+	switch {
+	case err == nil:
+		v.show(&reportedPage)
+	case fault.Is(err, fault.Invalid) || fault.Is(err, fault.TooFast):
+		refusal := fault.From(err)
+		if refusal.RetryAfter > 0 {
+			v.retryAfter(refusal.RetryAfter)
+		}
+		v.show(new(message(refusal.Kind.Status(), "Your report was not sent", strings.ToUpper(refusal.Message[:1])+refusal.Message[1:]+".")))
+	default:
+		h.unavailable(v, err)
+	}
+}
+
+// blockPage is the page of a blocked link.
+func blockPage(m *link.Match) *page {
+	if m.Link.Screening == link.Advised || m.Campaign != nil && m.Campaign.Shared.Screening == link.Advised {
+		return &advisedPage
+	}
+	return &blockedPage
+}
