@@ -48,6 +48,7 @@ type commands struct {
 	Backup backupCommand `cmd:"" group:"Moving" help:"Copy a running SQLite installation."`
 
 	Serve      serveCommand      `cmd:"" group:"Server" help:"Run the server."`
+	Demo       demoCommand       `cmd:"" group:"Server" help:"Try the dashboard on a throwaway server with simulated clicks."`
 	Worker     workerCommand     `cmd:"" group:"Server" set:"admin=127.0.0.1:8082" help:"Count clicks and do other background jobs, apart from the servers."`
 	RecoverKey recoverKeyCommand `cmd:"" group:"Server" help:"Replace a lost operator's key."`
 

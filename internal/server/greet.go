@@ -28,6 +28,14 @@ func (s *server) greet() {
 	if s.LogFormat == "json" {
 		return
 	}
+	if s.demoFile != "" {
+		s.greetDemo()
+		return
+	}
+	dashboard := s.adminURL()
+	if s.signInLink != "" {
+		dashboard = s.signInLink + "\n               (this link signs you in once, within an hour)"
+	}
 	key, next := s.keyFile, "hop shorten https://example.com/a/long/address"
 	switch {
 	case os.Getenv(adminKeyVariable) != "":
@@ -42,6 +50,7 @@ func (s *server) greet() {
   hop is running.
 
   Short links  %s/…
+  Dashboard    %s
   API          %s%s
   Data         %s
   API key      %s
@@ -49,5 +58,5 @@ func (s *server) greet() {
   Next, in another terminal:
     %s
 
-`, s.base, s.adminURL(), api.Prefix, s.describeStore(), key, next)
+`, s.base, dashboard, s.adminURL(), api.Prefix, s.describeStore(), key, next)
 }

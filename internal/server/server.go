@@ -76,6 +76,8 @@ type server struct {
 	// sqlAPI takes the routes that answer 501 on a store that is not SQL.
 	sqlAPI *api.API
 
+	signInLink string // to the dashboard, on a first start
+
 	draining atomic.Bool
 	stops    []func() error
 }
@@ -103,6 +105,7 @@ var serving = []step{
 	(*server).startOptions,
 	(*server).startWebhooks,
 	(*server).startTransfers,
+	(*server).startDashboard,
 	(*server).startUpkeep,
 }
 

@@ -15,7 +15,7 @@ import (
 // --admin-listen is HOP_ADMIN_LISTEN.
 type Settings struct {
 	Listen      string `default:":8080" placeholder:"ADDR" help:"Public listener: redirects and /health (:8080)."`
-	AdminListen string `default:"${admin=127.0.0.1:8081}" placeholder:"ADDR" help:"Private listener: API, /health, /ready and /metrics (${default})."`
+	AdminListen string `default:"${admin=127.0.0.1:8081}" placeholder:"ADDR" help:"Private listener: dashboard, API, /health, /ready and /metrics (${default})."`
 	BaseURL     string `name:"base-url" placeholder:"URL" help:"The default short domain, such as https://go.example.com (localhost, on the port of --listen)."`
 	StoreSettings
 
@@ -33,6 +33,7 @@ type Settings struct {
 	PlaceSettings
 	WebhookSettings
 	NodeSettings
+	DashboardSettings
 	TLSSettings
 	LogSettings
 }

@@ -26,6 +26,7 @@ var local = map[string]string{
 	"click_counter":         "is a place in the click log",
 	"click_scanners":        "holds visitors' hashes",
 	"visitor_keys":          "must not outlive its day",
+	"sessions":              "belongs to browsers that are signed in here",
 	"sweeps":                "is a place in this store's own sweeps",
 }
 

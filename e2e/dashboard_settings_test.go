@@ -1,0 +1,136 @@
+package e2e
+
+import (
+	"net/http"
+	"net/http/httptest"
+	"net/url"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+)
+
+func TestDashboardSettingsInABrowser(t *testing.T) {
+	t.Parallel()
+	receiver := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
+	defer receiver.Close()
+	n := serve(t, "--allow-private-webhooks")
+	b := signedInBrowser(n)
+
+	b.follow("Accounts")
+	b.fill("#name", "acme")
+	b.fill("#destinations", "example.com, co.uk")
+	b.enter()
+	b.sees("#destinations-error", "co.uk")
+	equal(t, b.text("#name"), "acme")
+	b.audit("accounts")
+	b.fill("#destinations", "example.com")
+	b.enter()
+	b.sees("h1", "API keys of acme")
+	b.fill("#name", markup)
+	b.enter()
+	acme := n.as(b.text("#secret"))
+	code := acme.create(object{"url": "https://example.com/", "title": markup})
+	b.audit("keys")
+	b.follow("Revoke")
+	b.audit("key-revoke")
+	b.follow("Revoke key")
+	acme.api("GET", "/links", nil).is(401)
+
+	b.follow("Domains")
+	b.fill("#host", "go.example.net")
+	b.enter()
+	b.fill("#rootUrl", "example.com/home")
+	b.fill("#prefixes", "acme/ acme")
+	b.press("App links and robots")
+	b.fill(`[name="robots.txt"]`, "User-agent: *\nDisallow: /private")
+	b.audit("domain")
+	b.follow("Save")
+	b.audit("domains")
+	n.tap("", "Host", "go.example.net").leadsTo("https://example.com/home")
+	n.tap("robots.txt", "Host", "go.example.net").is(200, "Disallow: /private")
+
+	b.follow("Webhooks")
+	b.fill("#url", receiver.URL)
+	b.enter()
+	b.sees("#secret", "whsec_")
+	b.audit("webhooks")
+	b.follow("Manage")
+	b.follow("Send a test event")
+	b.sees("main", "took the test event")
+	b.audit("webhook")
+	b.press("Events that it has not received yet may be lost")
+	b.follow("Delete")
+	b.sees("main", "No webhooks yet")
+
+	b.follow("Import and export")
+	b.choose(n.file("links.csv", "url,alias\nhttps://example.com/menu,menu\nftp://example.com/,bad\n"))
+	b.press("Check first")
+	b.sees("#outcome", "1 link would be imported")
+	n.tap("menu").is(404)
+	b.press("Import")
+	b.sees("#outcome", "Imported 1 link", "ftp")
+	n.tap("menu").leadsTo("https://example.com/menu")
+	b.audit("transfer")
+	contains(t, b.download("CSV", "hop-*.csv"), "https://example.com/menu")
+
+	b.follow("Abuse queue")
+	b.sees("main", "Nothing to review")
+	n.send("POST", n.public+"/"+code+"+", url.Values{"reason": {"spam"}, "comment": {markup}}.Encode(), "Content-Type", "application/x-www-form-urlencoded").is(200)
+	b.follow("Abuse queue")
+	b.sees("main", markup)
+	b.audit("abuse")
+	b.follow("Block")
+	n.tap(code).is(410)
+
+	b.open("/operator/accounts/acme")
+	b.audit("account")
+	b.fill("#confirm", "acme")
+	b.enter()
+	equal(t, n.api("GET", "/accounts/acme", nil).text("suspended"), "true")
+	b.follow("Audit log")
+	b.sees(".list", "account.suspend", "key.revoke", markup)
+	b.audit("audit")
+	b.open("/nothing")
+	b.audit("error")
+}
+
+func TestDemoInABrowser(t *testing.T) {
+	t.Parallel()
+	n := newNode(t)
+	scratch := t.TempDir()
+	n.flags, n.env = []string{"demo"}, append(n.env, "TMPDIR="+scratch, "HOP_STORE="+filepath.Join(n.dir, "real.db"))
+	n.launch()
+	link := n.firstLink()
+	b := openBrowser(t, regexp.MustCompile(`http://127.0.0.1:\d+`).FindString(signInLink.FindString(n.log.String())))
+	b.open(link)
+	b.sees("main", "simulated", "The spring collection")
+	b.follow("Campaigns")
+	b.follow("Simulated spring sale")
+	b.sees("#live", "Mumbai", "India", "Tap rate")
+	first := b.text("#people")
+	b.until(`first => document.querySelector("#people").innerText == first ? "still " + first : ""`, first)
+	b.audit("demo-campaign")
+	b.follow("Reports")
+	b.sees("#live", "instagram.com", "Top links")
+	b.audit("demo-reports")
+	b.follow("The spring collection")
+	b.follow("7 days")
+	b.audit("demo-link")
+	b.press("Choose dates")
+	b.set("#from", "2001-01-01T00:00")
+	b.set("#to", "2001-01-02T00:00")
+	b.follow("Show")
+	b.sees("main", "No clicks in this period", "2 Jan 2001")
+	b.follow("Links")
+	b.audit("demo-links")
+
+	n.stop()
+	left, err := os.ReadDir(scratch)
+	must(t, err)
+	equal(t, len(left), 0)
+	if _, err := os.Stat(filepath.Join(n.dir, "real.db")); err == nil || strings.Contains(n.log.String(), "level=") {
+		t.Fatal("the demo touched a real server's store, or logged a warning")
+	}
+}

@@ -1,0 +1,144 @@
+// Package demo owns the made-up shop that `hop demo` shows: its links, its
+// campaign, and the simulated people and robots that click on them.
+package demo
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"net/netip"
+	"time"
+
+	"hop/internal/abuse"
+	"hop/internal/account"
+	"hop/internal/campaign"
+	"hop/internal/click"
+	"hop/internal/link"
+)
+
+// CampaignName is the campaign whose send night is simulated.
+const CampaignName = "Simulated spring sale"
+
+const customers = 60_000
+
+// Demo fills an empty installation through its services.
+type Demo struct {
+	Links     *link.Service
+	Campaigns *campaign.Service
+	Accounts  *account.Service
+	Abuse     *abuse.Service
+	Clicks    *click.Buffer
+
+	random *rand.Rand
+	shared []*link.Link
+	night  night
+}
+
+var operator = account.System("demo")
+
+func shopLinks() []link.Request {
+	request := func(alias, url, title string, tags ...string) link.Request {
+		return link.Request{Alias: alias, URL: url, Options: link.Options{Title: title, Tags: tags}}
+	}
+	return []link.Request{
+		request("", "https://shop.example.com/help/returns-and-refunds", "How returns work", "support"),
+		request("jobs", "https://example.com/careers/open-roles?team=all", "We are hiring"),
+		request("", "https://example.com/blog/how-our-linen-is-woven?utm_source=newsletter", "How our linen is woven", "newsletter"),
+		request("stores", "https://shop.example.com/stores/near-me", "Find a store", "print"),
+		request("app", "https://shop.example.com/get-the-app", "Get the app", "print", "social"),
+		request("spring", "https://shop.example.com/collections/spring?utm_source=instagram", "The spring collection", "social"),
+	}
+}
+
+// Customers returns a customer file. Its phone numbers are in a range kept for fiction.
+func Customers(rows int) []byte {
+	names := []string{"Asha", "Ravi", "Meera", "Kabir", "Zoya", "Arjun", "Noor", "Dev", "Tara", "Imran", "Lena"}
+	file := bytes.NewBufferString("customer_id,name,phone,city\n")
+	for i := range rows {
+		fmt.Fprintf(file, "C%06d,%s,+1 202 555 01%02d,%s\n", i+1, names[i%len(names)], i%100, places[i%len(places)].value.city)
+	}
+	return file.Bytes()
+}
+
+// Seed makes the shop's links and campaign, and their clicks up to now.
+func (d *Demo) Seed(ctx context.Context) error {
+	d.random = rand.New(rand.NewPCG(1, 2))
+	if err := d.seedPartner(ctx); err != nil {
+		return err
+	}
+	for _, r := range shopLinks() {
+		item, err := d.Links.Create(ctx, operator, r, "")
+		if err != nil {
+			return err
+		}
+		d.shared = append(d.shared, item.Link)
+	}
+	if err := d.seedCampaign(ctx); err != nil {
+		return err
+	}
+	now := time.Now()
+	d.night.sent = now.Add(-nightSoFar)
+	for t := now.AddDate(0, 0, -30); t.Before(now); t = t.Add(time.Minute) {
+		d.simulate(t, min(time.Minute, now.Sub(t)))
+	}
+	return nil
+}
+
+func (d *Demo) seedCampaign(ctx context.Context) error {
+	file, err := d.Campaigns.Receive(operator, bytes.NewReader(Customers(customers)))
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	settings := campaign.Settings{Name: CampaignName, URL: "https://shop.example.com/sale?c={customer_id}", Ref: "customer_id"}
+	if _, err := d.Campaigns.Create(ctx, operator, settings, file); err != nil {
+		return err
+	}
+	c, err := d.Campaigns.Find(ctx, operator, campaign.Ref{Name: CampaignName})
+	if err != nil {
+		return err
+	}
+	parts, err := d.Campaigns.Store.Parts(ctx, c.ID())
+	if err != nil {
+		return err
+	}
+	// Nothing in a new store breaks the ids into several ranges.
+	d.night = night{campaign: c.ID(), first: parts[0].Ranges[0].First, order: d.random.Perm(customers)}
+	return nil
+}
+
+// seedPartner gives the operator's pages something to show: an account with a key and a reported link.
+func (d *Demo) seedPartner(ctx context.Context) error {
+	a, err := d.Accounts.Create(ctx, operator, account.Request{Name: "partner", Terms: account.Terms{Verified: true, Destinations: []string{"example.org"}}})
+	if err != nil {
+		return err
+	}
+	key, err := d.Accounts.CreateKey(ctx, operator, a.Name, account.KeyRequest{Role: account.Writer, Name: "Marketing team"})
+	if err != nil {
+		return err
+	}
+	partner, err := d.Links.Directory.Authenticate(key.Secret)
+	if err != nil {
+		return err
+	}
+	item, err := d.Links.Create(ctx, partner, link.Request{URL: "https://example.org/claim-your-prize"}, "")
+	if err != nil {
+		return err
+	}
+	return d.Abuse.Report(ctx, item.Link.ID, netip.Addr{}, abuse.Note{Reason: "spam", Comment: "A simulated report: I never asked for this message."})
+}
+
+// Run keeps the clicks coming until the context ends.
+func (d *Demo) Run(ctx context.Context) {
+	ticker := time.NewTicker(time.Second)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case now := <-ticker.C:
+			d.simulate(now.Add(-time.Second), time.Second)
+		}
+	}
+}

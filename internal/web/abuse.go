@@ -1,0 +1,52 @@
+package web
+
+import (
+	"cmp"
+
+	"hop/internal/abuse"
+)
+
+const (
+	abusePath = "/operator/abuse"
+	// casesPerPage is small because each case carries its visitors' comments.
+	casesPerPage = 10
+)
+
+func (d *Dashboard) abuseRoutes() {
+	d.route("GET "+abusePath, showAbuseQueue)
+	d.route("POST "+abusePath, decideCase)
+}
+
+type shownCase struct {
+	abuse.Case
+	Shown shownLink
+}
+
+func showAbuseQueue(v *visit) error {
+	queue, err := v.Abuse.Queue(v.r.Context(), v.Caller, v.Query("cursor"), casesPerPage)
+	if err != nil {
+		return err
+	}
+	page := listing[shownCase]{Next: queue.Next}
+	for _, c := range queue.Cases {
+		page.Rows = append(page.Rows, shownCase{c, shownLink{View: c.Link}})
+	}
+	return v.show("abuse", nil, page)
+}
+
+func decideCase(v *visit) error {
+	f := v.posted()
+	decision := abuse.Decision{Action: f.Get("action"), Reason: f.text("reason"), Campaign: f.on("campaign")}
+	l, err := v.Abuse.Decide(v.r.Context(), v.Caller, chosenRef(f.Get("link")), decision)
+	if err != nil {
+		return err
+	}
+	subject := bare(l.ShortURL)
+	if decision.Campaign {
+		subject = "the whole campaign of " + subject
+	}
+	return v.done(ownPath(cmp.Or(f.Get("back"), abusePath)), map[string]string{
+		"dismiss": "Dismissed the reports on %s.", "block": "Blocked %s.",
+		"notice": "Put %s behind the notice page.", "clear": "Lifted the notice from %s.",
+	}[decision.Action], subject)
+}

@@ -1,0 +1,133 @@
+package web
+
+import (
+	"crypto/rand"
+	"encoding/csv"
+	"io"
+	"strconv"
+	"strings"
+
+	"hop/internal/campaign"
+	"hop/internal/fault"
+	"hop/internal/sms"
+	"hop/internal/table"
+)
+
+// These answer campaign.js, which keeps the file in the browser between steps.
+
+// showSample shows the top of a file. With it goes the first row as a file of
+// its own, which the browser sends back for each preview.
+func showSample(v *visit) error {
+	_, file, err := v.upload()
+	if err != nil {
+		return err
+	}
+	sample, err := v.Campaigns.Peek(v.Caller, file)
+	// A browser that is still sending takes an early reply for a broken connection.
+	_, _ = io.CopyN(io.Discard, file, 8<<20)
+	if err != nil {
+		return err
+	}
+	if len(sample.Rows) == 0 {
+		return invalid("file", "the file has no rows below its header")
+	}
+	var first strings.Builder
+	first.WriteString("sep=,\n")
+	if err := csv.NewWriter(&first).WriteAll([][]string{sample.Columns, sample.Rows[0]}); err != nil {
+		return err
+	}
+	return v.showPart("campaign-new", "sample", nil, struct {
+		*campaign.Sample
+		CSV string
+	}{sample, first.String()})
+}
+
+func (f *form) campaignSettings() (campaign.Settings, error) {
+	settings := campaign.Settings{
+		Name: f.text("name"), URL: f.text("url"), Ref: f.Get("ref"), Message: f.text("message"), Prefix: f.text("prefix"),
+		Domain: f.text("domain"), Expires: f.text("expires"), Options: f.options(),
+		TermSettings: campaign.TermSettings{Terms: f.terms(), Password: f.Get("password"), UTM: f.utm()},
+		SkipInvalid:  f.on("skipInvalid"), Append: f.on("append"),
+	}
+	if f.Failed() {
+		return settings, f.problem
+	}
+	return settings, nil
+}
+
+type shownPreview struct {
+	campaign.PreviewRow
+	Forced string // the character that GSM-7 lacks
+	Notes  []string
+}
+
+func showPreview(v *visit) error {
+	f := v.posted()
+	settings, err := f.campaignSettings()
+	if err != nil {
+		return err
+	}
+	// One row cannot show whether the name is taken by this very file, which is allowed.
+	if !settings.Append || settings.Name == "" {
+		settings.Name = rand.Text()
+	}
+	file, err := v.Campaigns.Receive(v.Caller, strings.NewReader(f.Get("sample")))
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	preview, err := v.Campaigns.Preview(v.r.Context(), v.Caller, settings, file)
+	if err != nil && fault.From(err).Field == "url" && settings.URL == "" || err == nil && len(preview.First) == 0 {
+		return v.showPart("campaign-new", "preview", nil, nil)
+	} else if err != nil {
+		return err
+	}
+	row := preview.First[0]
+	return v.showPart("campaign-new", "preview", nil, shownPreview{row, string(sms.Measure(row.Message).Forced), preview.Notes})
+}
+
+// createCampaign replies with the summary's HTML and then the finished file,
+// since the file can only be written while the upload is at hand.
+func createCampaign(v *visit) error {
+	ctx := v.r.Context()
+	f, body, err := v.upload()
+	if err != nil {
+		return err
+	}
+	file, err := v.Campaigns.Receive(v.Caller, body)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	settings, err := f.campaignSettings()
+	if err != nil {
+		return err
+	}
+	if f.Get("do") == "check" {
+		preview, err := v.Campaigns.Preview(ctx, v.Caller, settings, file)
+		if err != nil {
+			return err
+		}
+		return v.showPart("campaign-new", "checked", nil, &preview.Summary)
+	}
+	result, err := v.Campaigns.Create(ctx, v.Caller, settings, file)
+	if err != nil {
+		return err
+	}
+	format := table.FormatOf("." + f.Get("format"))
+	name := result.Name + "-send." + string(format)
+	html, err := v.render("campaign-new", "done", view{visit: v, Data: struct {
+		*campaign.Summary
+		File, Path string
+	}{&result.Summary, name, campaignPath(campaign.Ref{Account: v.Account().Name, Name: result.Name})}})
+	if err != nil {
+		return err
+	}
+	v.w.Header().Set("Hop-Html-Length", strconv.Itoa(len(html)))
+	return v.download(name, "application/octet-stream", func(w io.Writer) error {
+		if _, err := w.Write(html); err != nil {
+			return err
+		}
+		return result.Write(ctx, w, format)
+	})
+}

@@ -1,0 +1,187 @@
+package web
+
+import (
+	"fmt"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+
+	"hop/internal/fault"
+)
+
+// localTime is how a datetime-local input writes its value.
+const localTime = "2006-01-02T15:04"
+
+// form is what was typed, and what was wrong with it. Its inputs have the
+// API's names, which is how a service's error finds its field.
+type form struct {
+	url.Values
+	zone    *time.Location
+	problem *fault.Error
+	shown   bool // the problem has been written beside its field
+}
+
+// blank returns a form with only some values: name, value, name, value…
+func (v *visit) blank(pairs ...string) *form {
+	f := &form{Values: url.Values{}, zone: v.Zone}
+	for i := 0; i < len(pairs); i += 2 {
+		f.Set(pairs[i], pairs[i+1])
+	}
+	return f
+}
+
+func (v *visit) posted() *form { return &form{Values: v.r.PostForm, zone: v.Zone} }
+
+// refuse records why the form must be shown again, and reports whether it must.
+func (v *visit) refuse(f *form, err error) bool {
+	if err != nil {
+		f.problem = v.explain(err)
+	}
+	return f.problem != nil
+}
+
+func invalid(field, format string, args ...any) error {
+	return fault.In(field, fault.Invalid.Errorf(format, args...))
+}
+
+// misread keeps the first value that could not be read as the form's problem.
+func (f *form) misread(name, format string, args ...any) {
+	if f.problem == nil {
+		f.problem = fault.From(invalid(name, format, args...))
+	}
+}
+
+func (f *form) text(name string) string { return strings.TrimSpace(f.Get(name)) }
+
+func (f *form) on(name string) bool { return f.Get(name) != "" }
+
+// list reads values that commas or lines part.
+func (f *form) list(name string) (items []string) {
+	for _, item := range strings.FieldsFunc(f.Get(name), func(r rune) bool { return r == ',' || r == '\n' }) {
+		if item = strings.TrimSpace(item); item != "" {
+			items = append(items, item)
+		}
+	}
+	return items
+}
+
+// words reads values that commas or spaces part.
+func (f *form) words(name string) []string {
+	return strings.FieldsFunc(f.Get(name), func(r rune) bool { return r == ',' || unicode.IsSpace(r) })
+}
+
+// number is 0 for an empty field.
+func (f *form) number(name string) int64 {
+	n, err := strconv.ParseInt(f.text(name), 10, 64)
+	if f.text(name) != "" && (err != nil || n < 1) {
+		f.misread(name, "give a whole number from 1 up, or leave this empty")
+	}
+	return n
+}
+
+// time reads a moment in the viewer's zone. It is zero for an empty field.
+func (f *form) time(name string) time.Time {
+	t, err := time.ParseInLocation(localTime, f.text(name), f.zone)
+	if f.text(name) != "" && err != nil {
+		f.misread(name, "give a date and a time, or leave this empty")
+	}
+	return t
+}
+
+func (f *form) setTime(name string, t time.Time) {
+	if !t.IsZero() {
+		f.Set(name, t.In(f.zone).Format(localTime))
+	}
+}
+
+func (f *form) setNumber(name string, n int64) {
+	if n != 0 {
+		f.Set(name, strconv.FormatInt(n, 10))
+	}
+}
+
+func (f *form) setOn(name string, on bool) {
+	if on {
+		f.Set(name, "on")
+	}
+}
+
+// Wrong reports whether the problem is with one of the fields.
+func (f *form) Wrong(names ...string) bool {
+	return f.problem != nil && slices.Contains(names, f.problem.Field)
+}
+
+// Failed reports whether the form was refused.
+func (f *form) Failed() bool { return f.problem != nil }
+
+// Filled reports whether any of the fields has a value or the problem, and so must not be folded away.
+func (f *form) Filled(names ...string) bool {
+	return slices.ContainsFunc(names, f.on) || f.Wrong(names...)
+}
+
+// Problem returns what no field before it has shown.
+func (f *form) Problem() string {
+	if f.problem == nil || f.shown {
+		return ""
+	}
+	f.shown = true
+	return sentence(f.problem.Message)
+}
+
+// field is one input, as the templates in fields.html draw it.
+type field struct {
+	Name, Label, Value, Error string
+	Type, Hint, Placeholder   string
+	Required, Focus           bool
+	Options                   []option
+}
+
+type option struct {
+	Value, Label string
+	Chosen       bool
+}
+
+// Field describes an input. Its traits come in pairs: "type", "hint",
+// "placeholder", "required", "focus" or "options", then a value. Any other
+// pair is the value and label of one option.
+func (f *form) Field(name, label string, traits ...any) field {
+	in := field{Name: name, Label: label, Value: f.Get(name), Type: "text"}
+	offer := func(value, label string) {
+		in.Options = append(in.Options, option{value, label, slices.Contains(f.Values[name], value)})
+	}
+	for i := 0; i < len(traits); i += 2 {
+		value := fmt.Sprint(traits[i+1])
+		switch trait := traits[i].(string); trait {
+		case "type":
+			in.Type = value
+		case "hint":
+			in.Hint = value
+		case "placeholder":
+			in.Placeholder = value
+		case "required":
+			in.Required = value == "true"
+		case "focus":
+			in.Focus = value == "true" && f.problem == nil
+		case "options":
+			for _, text := range traits[i+1].([]string) {
+				offer(text, text)
+			}
+		default:
+			offer(trait, value)
+		}
+	}
+	if f.Wrong(name) {
+		in.Error, in.Focus = f.Problem(), true
+	}
+	return in
+}
+
+// confirm requires a name to have been typed out, before something drastic.
+func (f *form) confirm(name string) {
+	if !strings.EqualFold(f.text("confirm"), name) {
+		f.misread("confirm", "type %s to confirm", name)
+	}
+}

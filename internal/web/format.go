@@ -1,0 +1,93 @@
+package web
+
+import (
+	"fmt"
+	"html/template"
+	"reflect"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/dustin/go-humanize"
+)
+
+// count writes any integer with separators.
+func count(n any) string { return humanize.Comma(reflect.ValueOf(n).Int()) }
+
+// counted writes a number of things, such as "1 link" or "2,000 links".
+func counted(n any, noun string) string {
+	if text := count(n); text != "1" {
+		return text + " " + noun + "s"
+	}
+	return "1 " + noun
+}
+
+func percent(part, whole int64) string {
+	if whole == 0 {
+		return "0%"
+	}
+	return strings.TrimSuffix(fmt.Sprintf("%.1f", 100*float64(part)/float64(whole)), ".0") + "%"
+}
+
+// clip bounds what a user's text can add to the weight of a page.
+func clip(limit int, text string) string {
+	if utf8.RuneCountInString(text) <= limit {
+		return text
+	}
+	return fmt.Sprintf("%.*s…", limit-1, text)
+}
+
+// bare is a URL as people say it.
+func bare(url string) string {
+	return strings.TrimSuffix(strings.TrimPrefix(strings.TrimPrefix(url, "https://"), "http://"), "/")
+}
+
+func capitalise(text string) string {
+	_, first := utf8.DecodeRuneInString(text)
+	return strings.ToUpper(text[:first]) + text[first:]
+}
+
+// dashboardWords replaces what services' messages call things in the API and CLI.
+var dashboardWords = strings.NewReplacer(
+	"with --skip-invalid", "with “Leave out bad rows”", "with --append", "with “Add to the campaign”",
+	"fallbackUrl: ", "", "rules: ", "", "maxClicks", "the click limit", "edgeTtl", "this time",
+)
+
+// sentence makes a service's message fit to stand alone.
+func sentence(message string) string {
+	message = dashboardWords.Replace(message)
+	first, _, _ := strings.Cut(message, " ")
+	// A message may start with a host or a name, whose case matters.
+	if first != "" && strings.Trim(first, "abcdefghijklmnopqrstuvwxyz:,") == "" {
+		message = capitalise(message)
+	}
+	if message == "" || strings.Contains(message, "\n") || strings.ContainsAny(message[len(message)-1:], ".?") {
+		return message
+	}
+	return message + "."
+}
+
+// When writes a moment in the viewer's zone.
+func (v *visit) When(t time.Time) template.HTML { return v.moment(t, ", 15:04") }
+
+// Day is When without the time of day.
+func (v *visit) Day(t time.Time) template.HTML { return v.moment(t, "") }
+
+func (v *visit) moment(t time.Time, clock string) template.HTML {
+	t, layout := t.In(v.Zone), "2 Jan"
+	if t.Year() != time.Now().In(v.Zone).Year() {
+		layout += " 2006"
+	}
+	return template.HTML(`<time datetime="` + t.Format(time.RFC3339) + `">` + t.Format(layout+clock) + `</time>`)
+}
+
+// InZone says how times are to be read.
+func (v *visit) InZone() string {
+	if v.Zone == time.UTC {
+		return "In UTC."
+	}
+	return "In your time zone."
+}
+
+// Past reports whether a moment is set and has come.
+func (*visit) Past(t time.Time) bool { return !t.IsZero() && !t.After(time.Now()) }

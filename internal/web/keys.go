@@ -1,0 +1,71 @@
+package web
+
+import (
+	"cmp"
+	"net/url"
+	"slices"
+
+	"hop/internal/account"
+)
+
+func (d *Dashboard) keyRoutes() {
+	d.route("GET /settings/keys", func(v *visit) error { return showKeys(v, v.blank("role", "writer"), "") })
+	d.route("POST /settings/keys", createKey)
+	d.route("GET /settings/keys/{id}", confirmRevocation)
+	d.route("POST /settings/keys/{id}", func(v *visit) error {
+		name := v.chosenAccount()
+		if err := v.Accounts.RevokeKey(v.r.Context(), v.Caller, name, v.r.PathValue("id")); err != nil {
+			return err
+		}
+		return v.done("/settings/keys?account="+url.QueryEscape(name), "The key is revoked.")
+	})
+}
+
+// chosenAccount names the account that the page is about: the caller's, unless the address names one.
+func (v *visit) chosenAccount() string { return cmp.Or(v.Query("account"), v.Account().Name) }
+
+type keysPage struct {
+	Account  string
+	Operator bool // it is the operator's account
+	listing[account.KeyView]
+	Secret string // of the key that was just made
+}
+
+func showKeys(v *visit, f *form, secret string) error {
+	a, err := v.Links.Directory.AccountNamed(v.Caller, v.chosenAccount())
+	if err != nil {
+		return err
+	}
+	keys, err := v.Accounts.Keys(v.r.Context(), v.Caller, a.Name)
+	if err != nil {
+		return err
+	}
+	slices.Reverse(keys)
+	page := pageOf(v, keys, func(k account.KeyView) string { return k.Name })
+	return v.show("keys", f, keysPage{a.Name, a.ID == account.OperatorID, page, secret})
+}
+
+func createKey(v *visit) error {
+	f := v.posted()
+	request := account.KeyRequest{Name: f.text("name"), Role: account.Role(f.Get("role")), ExpiresAt: f.time("expiresAt")}
+	if !f.Failed() {
+		if key, err := v.Accounts.CreateKey(v.r.Context(), v.Caller, v.chosenAccount(), request); !v.refuse(f, err) {
+			return showKeys(v, v.blank("role", "writer"), key.Secret)
+		}
+	}
+	return showKeys(v, f, "")
+}
+
+func confirmRevocation(v *visit) error {
+	name := v.chosenAccount()
+	keys, err := v.Accounts.Keys(v.r.Context(), v.Caller, name)
+	if err != nil {
+		return err
+	}
+	for _, key := range keys {
+		if key.ID == v.r.PathValue("id") {
+			return v.show("key-revoke", nil, key)
+		}
+	}
+	return errNoPage
+}

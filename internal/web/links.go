@@ -1,0 +1,182 @@
+package web
+
+import (
+	"io"
+	"maps"
+	"mime"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"hop/internal/fault"
+	"hop/internal/link"
+	"hop/internal/qr"
+	"hop/internal/report"
+)
+
+const qrPixels = 1024
+
+func (d *Dashboard) linkRoutes() {
+	const one = "/links/{host}/{code}"
+	d.route("GET /links", func(v *visit) error { return showLinks(v, v.blank()) })
+	d.route("POST /links", shorten)
+	d.route("GET /links/change", func(v *visit) error { return confirmLinks(v, &form{Values: v.r.URL.Query()}) })
+	d.route("POST /links/change", changeLinks)
+	d.route("GET "+one, withLink(showOneLink))
+	d.route("GET "+one+"/edit", withLink(func(v *visit, l *link.Link) error { return v.show("link-edit", v.linkForm(l), v.showLink(l)) }))
+	d.route("POST "+one+"/edit", withLink(editLink))
+	d.route("GET "+one+"/qr.svg", sendQR(".svg", qr.SVG))
+	d.route("GET "+one+"/qr.png", sendQR(".png", func(text string) ([]byte, error) { return qr.PNG(text, qrPixels) }))
+}
+
+func (v *visit) linkRef() link.Ref {
+	return link.Ref{Domain: v.r.PathValue("host"), Code: v.r.PathValue("code")}
+}
+
+func withLink(h func(*visit, *link.Link) error) handler {
+	return func(v *visit) error {
+		l, err := v.Links.Get(v.r.Context(), v.Caller, v.linkRef())
+		if err != nil {
+			return err
+		}
+		return h(v, l)
+	}
+}
+
+// shownLink is a link as pages show it.
+type shownLink struct {
+	link.View
+	Clicks int64
+	Report *shownReport
+}
+
+func (v *visit) showLink(l *link.Link) shownLink { return shownLink{View: v.Links.View(l)} }
+
+func linkPath(host, code string) string {
+	return "/links/" + url.PathEscape(host) + "/" + url.PathEscape(code)
+}
+
+// Path is the link's own page.
+func (l shownLink) Path() string { return linkPath(l.Domain, l.Code) }
+
+// Host is the start of the short link, which a narrow list shortens first.
+func (l shownLink) Host() string { return bare(strings.TrimSuffix(l.ShortURL, l.Code)) }
+
+// Ref names the link in a form.
+func (l shownLink) Ref() string { return l.Domain + "/" + l.Code }
+
+// Left is how many clicks the link still allows, if that is known.
+func (l shownLink) Left() string {
+	if l.ClicksLeft == nil {
+		return ""
+	}
+	return count(*l.ClicksLeft)
+}
+
+// State says what stands between a visitor and the destination, if anything does.
+func (l shownLink) State() string {
+	switch now := time.Now(); {
+	case l.Blocked:
+		return "Blocked"
+	case !l.ExpiresAt.IsZero() && !l.ExpiresAt.After(now):
+		return "Expired"
+	case l.StartsAt.After(now):
+		return "Not started"
+	case l.Left() == "0":
+		return "Used up"
+	case l.Notice:
+		return "Warns visitors"
+	}
+	return ""
+}
+
+type linksPage struct {
+	listing[shownLink]
+	Made     *shownLink // the link that was just shortened
+	Address  string     // of this page, for coming back to
+	Unfolded bool       // the options hold something that was typed
+}
+
+func showLinks(v *visit, f *form) error {
+	ctx := v.r.Context()
+	found, err := v.Links.List(ctx, v.Caller, link.Query{Text: v.Query("q"), Tag: v.Query("tag"), Cursor: v.Query("cursor"), Limit: pageSize})
+	if err != nil {
+		return err
+	}
+	var clicks map[uint64]int64
+	if v.Full && len(found.Links) > 0 {
+		if clicks, err = v.Reports.Totals(ctx, found.Links); err != nil {
+			return err
+		}
+	}
+	page := linksPage{Address: v.Here("made", "")}
+	page.Next = found.Next
+	for _, l := range found.Links {
+		page.Rows = append(page.Rows, shownLink{View: v.Links.View(l), Clicks: clicks[l.ID]})
+	}
+	if made := v.Query("made"); made != "" {
+		if l, err := v.Links.Get(ctx, v.Caller, chosenRef(made)); err == nil {
+			page.Made = new(v.showLink(l))
+		}
+	}
+	options := slices.DeleteFunc(slices.Collect(maps.Keys(f.Values)), func(name string) bool {
+		return name == "token" || name == "url" || name == "domain"
+	})
+	page.Unfolded = f.Filled(options...) || f.Wrong("domain", "rules")
+	return v.show("links", f, page)
+}
+
+func shorten(v *visit) error {
+	f := v.posted()
+	if request := f.linkRequest(); !f.Failed() {
+		if item, err := v.Links.Create(v.r.Context(), v.Caller, request, ""); !v.refuse(f, err) {
+			return v.redirect("/links?made=" + url.QueryEscape(v.showLink(item.Link).Ref()))
+		}
+	}
+	return showLinks(v, f)
+}
+
+func showOneLink(v *visit, l *link.Link) (err error) {
+	var shown shownLink
+	if shown.View, err = v.Links.Show(v.r.Context(), l); err != nil {
+		return err
+	}
+	if !v.Full {
+		return v.show("link", nil, shown)
+	}
+	shown.Report, err = v.askReport(shown.Path(), allTime, func(q report.Query) (*report.Report, error) {
+		return v.Reports.Link(v.r.Context(), v.Caller, v.linkRef(), q)
+	})
+	if err != nil {
+		return err
+	}
+	return v.showReport("link", nil, shown, shown.Report)
+}
+
+func editLink(v *visit, l *link.Link) error {
+	f, shown := v.posted(), v.showLink(l)
+	patch := f.linkPatch(v.linkForm(l))
+	if version := strconv.Itoa(int(l.Version)); f.Get("version") != version {
+		f.Set("version", version)
+		v.refuse(f, fault.Conflict.Errorf("someone changed this link after you opened it: save again to replace their change with what is here"))
+	}
+	if f.Failed() || v.refuse(f, v.patchLink(v.linkRef(), patch)) {
+		return v.show("link-edit", f, shown)
+	}
+	return v.done(shown.Path(), "Saved.")
+}
+
+func sendQR(extension string, draw func(string) ([]byte, error)) handler {
+	return withLink(func(v *visit, l *link.Link) error {
+		image, err := draw(v.Links.ShortURL(l))
+		if err != nil {
+			return err
+		}
+		return v.download(strings.ReplaceAll(l.Code, "/", "-")+extension, mime.TypeByExtension(extension), func(w io.Writer) error {
+			_, err := w.Write(image)
+			return err
+		})
+	})
+}

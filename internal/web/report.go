@@ -1,0 +1,181 @@
+package web
+
+import (
+	"cmp"
+	"maps"
+	"net/url"
+	"slices"
+	"strings"
+
+	"hop/internal/fault"
+	"hop/internal/link"
+	"hop/internal/report"
+	"hop/internal/table"
+)
+
+const (
+	allTime = "all"
+	// rankingSize is how many values a ranking names before "the rest".
+	rankingSize = 6
+)
+
+// periods are the spans on offer, as report.Query writes them.
+var periods = []option{
+	{Value: "1h", Label: "1 hour"}, {Value: "24h", Label: "24 hours"}, {Value: "7d", Label: "7 days"},
+	{Value: "30d", Label: "30 days"}, {Value: allTime, Label: "All time"},
+}
+
+// shownReport is a report and the way in which it was asked for.
+type shownReport struct {
+	*report.Report
+	Path    string
+	Periods []option
+	Dates   *form
+	Dated   bool   // the viewer chose the dates
+	Problem string // with those dates
+	Chart   chart
+	query   url.Values
+}
+
+// askReport gets the report that the page's address asks for, or that of the usual period.
+func (v *visit) askReport(path, usual string, ask func(report.Query) (*report.Report, error)) (*shownReport, error) {
+	shown := &shownReport{Path: path, query: v.r.URL.Query(), Dates: v.blank("from", v.Query("from"), "to", v.Query("to"))}
+	q := report.Query{From: v.Query("from"), To: v.Query("to"), TZ: v.Zone.String(), Limit: rankingSize}
+	if v.Query("as") == "csv" {
+		q.Limit = 0
+	}
+	var err error
+	if q.From != "" {
+		if shown.Report, err = ask(q); fault.Is(err, fault.Invalid) {
+			shown.Problem = "Choose a start that comes before the end."
+		} else if shown.Dated = true; err != nil {
+			return nil, err
+		}
+	}
+	period := cmp.Or(v.Query("period"), usual)
+	for _, p := range periods {
+		p.Chosen = p.Value == period && !shown.Dated
+		shown.Periods = append(shown.Periods, p)
+	}
+	if !shown.Dated {
+		if q.From, q.To = period, ""; period == allTime {
+			q.From = ""
+		}
+		if shown.Report, err = ask(q); err != nil {
+			return nil, err
+		}
+	}
+	shown.Chart = drawChart(shown.Report, v.Zone)
+	return shown, nil
+}
+
+// showReport sends the page, only its figures, or a file of them, as the address asks.
+func (v *visit) showReport(page string, f *form, data any, r *shownReport) error {
+	switch v.Query("as") {
+	case "part":
+		return v.showPart(page, "figures", f, data)
+	case "csv":
+		return v.download(strings.ReplaceAll(bare(r.Subject), "/", "-")+"-report.csv", table.CSV.ContentType(), r.WriteCSV)
+	}
+	return v.show(page, f, data)
+}
+
+// Address is where the same report is to be had in another form.
+func (r *shownReport) Address(as string) string {
+	query := maps.Clone(r.query)
+	query.Set("as", as)
+	return r.Path + "?" + query.Encode()
+}
+
+// Advice stands in an empty chart.
+func (r *shownReport) Advice() string {
+	switch {
+	case !r.From.IsZero():
+		return "No clicks in this period."
+	case r.Links > 0:
+		return "No taps yet. Send the messages, and watch them arrive here."
+	}
+	return "No clicks yet. Share a link, and they show here within seconds."
+}
+
+type total struct{ ID, Label, Value, Hint, Mark string }
+
+// Totals are the figures above the chart.
+func (r *shownReport) Totals() []total {
+	people := total{"people", "Clicks by people", count(r.Clicks), "Robots left out", "people"}
+	if r.Imported > 0 {
+		people.Hint = count(r.Imported) + " of them imported"
+	}
+	totals := []total{people, {"robots", "Robots", count(r.Bots), "Previews and scanners", "robots"}}
+	switch {
+	case r.Links > 0:
+		return append(totals,
+			total{ID: "tapped", Label: "Links tapped", Value: count(r.Uniques), Hint: "Of " + count(r.Links)},
+			total{ID: "rate", Label: "Tap rate", Value: percent(r.Uniques, r.Links), Hint: "Customers who tapped"})
+	case r.UniquesAre == report.DailyUniques:
+		return append(totals, total{ID: "visitors", Label: "Visitors", Value: count(r.Uniques), Hint: "Daily uniques, summed"})
+	}
+	return totals
+}
+
+type ranking struct {
+	Title string
+	Bars  []bar
+}
+
+type bar struct {
+	Name, To     string
+	Clicks       int64
+	Width, Share string
+}
+
+// Rankings are the breakdowns that have something to show.
+func (r *shownReport) Rankings() []ranking {
+	rank := func(title string, shares []report.Share, name func(string) string) ranking {
+		ranked := ranking{Title: title}
+		for _, share := range shares {
+			ranked.Bars = append(ranked.Bars, bar{Name: cmp.Or(plainNames[share.Name], name(share.Name)), Clicks: share.Clicks})
+		}
+		return ranked
+	}
+	top := ranking{Title: "Top links"}
+	for i, l := range r.Top {
+		// Personal links are tapped once or twice, so their order says nothing.
+		if i > rankingSize || r.Links > 0 {
+			break
+		}
+		ref := link.ParseRef(l.ShortURL)
+		host := url.URL{Host: ref.Domain}
+		top.Bars = append(top.Bars, bar{Name: cmp.Or(l.Title, bare(l.ShortURL)), To: linkPath(host.Hostname(), l.Code), Clicks: l.Clicks})
+	}
+	rankings := slices.DeleteFunc([]ranking{
+		rank("Cities", r.By.City, bare), rank("Countries", r.By.Country, bare),
+		rank("Devices", r.By.Device, capitalise), rank("Referrers", r.By.Referrer, bare),
+		rank("Systems", r.By.OS, bare), rank("Browsers", r.By.Browser, bare),
+		rank("Destinations", r.By.Destination, bare), rank("Campaigns", r.By.Campaign, bare), top,
+	}, func(ranked ranking) bool { return ranked.Bars == nil })
+	for _, ranked := range rankings {
+		most := slices.MaxFunc(ranked.Bars, func(a, b bar) int { return cmp.Compare(a.Clicks, b.Clicks) }).Clicks
+		for i := range ranked.Bars {
+			b := &ranked.Bars[i]
+			b.Name, b.Width, b.Share = clip(100, b.Name), percent(b.Clicks, most), percent(b.Clicks, r.Clicks-r.Imported)
+		}
+	}
+	return rankings
+}
+
+var plainNames = map[string]string{"(other)": "The rest", "(direct)": "Direct, or from a message", "unknown": "Unknown", "tv": "TV"}
+
+func showAccountReport(v *visit) error {
+	name := v.chosenAccount()
+	shown, err := v.askReport("/reports", "30d", func(q report.Query) (*report.Report, error) {
+		return v.Reports.Account(v.r.Context(), v.Caller, name, q)
+	})
+	if err != nil {
+		return err
+	}
+	return v.showReport("reports", nil, struct {
+		Account string
+		Report  *shownReport
+	}{name, shown}, shown)
+}

@@ -1,0 +1,74 @@
+package web
+
+import (
+	"net/http"
+	"time"
+
+	"hop/internal/account"
+	"hop/internal/fault"
+)
+
+func (d *Dashboard) signInRoutes() {
+	d.open("GET /signin", func(v *visit) error {
+		if v.identify() == nil {
+			return v.redirect(ownPath(v.Query("next")))
+		}
+		return v.show("signin", v.blank("next", v.Query("next")), nil)
+	})
+	d.open("POST /signin", signInWithKey)
+	d.open("GET /signin/link", signInWithLink)
+	if d.SSO.ClientID != "" {
+		d.open("GET /signin/sso", leaveForIssuer)
+		d.open("GET "+callbackPath, returnFromIssuer)
+	}
+	d.route("POST /signout", func(v *visit) error {
+		if err := v.Sessions.End(v.r.Context(), v.session); err != nil {
+			return err
+		}
+		v.takeCookie(sessionCookie)
+		return v.redirect("/signin")
+	})
+}
+
+func signInWithKey(v *visit) error {
+	if err := v.readForm(); err != nil {
+		return err
+	}
+	f := v.posted()
+	return v.signIn(f.Get("next"), "key", func() (Session, error) { return keySession(account.HashKey(f.text("key"))), nil })
+}
+
+func signInWithLink(v *visit) error {
+	// Neither a link checker nor someone who is in already should use the link up.
+	if v.r.Method == http.MethodHead || v.identify() == nil {
+		return v.redirect("/")
+	}
+	return v.signIn("", "", func() (Session, error) {
+		session, err := v.Sessions.Redeem(v.r.Context(), v.Query("token"))
+		if fault.Is(err, fault.Unauthorized) {
+			err = fault.Unauthorized.Errorf("that sign-in link was used already, or has expired: sign in with your API key")
+		}
+		return session, err
+	})
+}
+
+// signIn starts the session that prove returns, under the door's limit on
+// failures, and goes on to next. It shows a failure beside the field.
+func (v *visit) signIn(next, field string, prove func() (Session, error)) error {
+	var session Session
+	_, err := v.Door.Try(v.ClientAddr(v.r), func() (_ account.Caller, err error) {
+		if session, err = prove(); err != nil {
+			return account.Caller{}, err
+		}
+		return session.caller(v.Links.Directory)
+	})
+	if f := v.blank("next", next); v.refuse(f, fault.In(field, err)) {
+		return v.show("signin", f, nil)
+	}
+	token, err := v.Sessions.Start(v.r.Context(), session)
+	if err != nil {
+		return err
+	}
+	v.setCookie(sessionCookie, token, time.Until(session.Expires))
+	return v.redirect(ownPath(next))
+}

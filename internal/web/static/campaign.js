@@ -1,0 +1,112 @@
+// The steps of a new campaign. The file stays in the browser between them, so
+// that the server never holds customers' data beyond one request.
+import { find, onClick } from "./dom.js";
+import { clearProblems, fields, fill, onFile, onSubmit, post, showProblem } from "./upload.js";
+
+/** Enough of a text file for its first rows. A workbook can only be read whole. */
+const sampleBytes = 4 << 20;
+
+const form = find("#campaign", HTMLFormElement);
+const design = find("#design", HTMLElement);
+/** Counts requests, so that a slow reply cannot replace a later one. */
+let previews = 0;
+let timer = 0;
+let suggestedName = "";
+
+async function preview() {
+  const turn = ++previews;
+  const values = fields(form);
+  values.delete("password"); // hashing it is slow by design
+  try {
+    const { html } = await post("/campaigns/preview", values);
+    if (turn !== previews) return;
+    clearProblems(form);
+    fill("#preview", html);
+  } catch (problem) {
+    if (turn !== previews) return;
+    clearProblems(form);
+    showProblem(problem);
+  }
+}
+
+function previewSoon() {
+  clearTimeout(timer);
+  find("#checked", HTMLElement).hidden = true;
+  if (!design.hidden) timer = setTimeout(preview, 250);
+}
+
+/** @param {string[]} columns */
+function offer(columns) {
+  for (const [id, names] of Object.entries({ url: columns, message: [...new Set([...columns, "short_url"])] })) {
+    find(`[data-columns-for=${id}]`, HTMLElement).replaceChildren("Insert", ...names.map((name) => {
+      const chip = Object.assign(document.createElement("button"), { type: "button", textContent: name });
+      chip.dataset.into = id;
+      return chip;
+    }));
+  }
+  const ref = find("#ref", HTMLSelectElement);
+  const chosen = columns.includes(ref.value) ? ref.value : columns.find((name) => /(^|[\s_-])id$/i.test(name));
+  ref.replaceChildren(new Option("Their link only", ""), ...columns.map((name) => new Option(name, name, false, name === chosen)));
+}
+
+onFile(async (file) => {
+  const sample = find("#sample", HTMLElement);
+  const current = () => find("#file", HTMLInputElement).files?.[0] === file;
+  previews++;
+  clearProblems(form);
+  design.hidden = sample.hidden = false;
+  sample.textContent = "Reading the file…";
+  try {
+    const zipped = await file.slice(0, 2).text() === "PK";
+    const { html } = await post("/campaigns/sample", new URLSearchParams(), zipped ? file : file.slice(0, sampleBytes));
+    if (!current()) return;
+    fill("#sample", html);
+  } catch (problem) {
+    if (!current()) return;
+    design.hidden = sample.hidden = true;
+    showProblem(Object.assign(/** @type {Error} */ (problem), { field: "file" }));
+    return;
+  }
+  offer([...sample.querySelectorAll("th")].map((th) => th.dataset.column ?? "").filter(Boolean));
+  const name = find("#name", HTMLInputElement);
+  if (name.value === suggestedName) {
+    name.value = suggestedName = file.name.replace(/\.[^.]*$/, "").replace(/[^\p{L}\p{M}\p{N}._-]+/gu, " ").trim().slice(0, 100);
+  }
+  previewSoon();
+});
+
+onClick("[data-into]", (chip) => {
+  const field = /** @type {HTMLInputElement} */ (document.getElementById(chip.dataset.into ?? ""));
+  field.setRangeText(`{${chip.textContent}}`, field.selectionStart ?? 0, field.selectionEnd ?? 0, "end");
+  field.focus();
+  previewSoon();
+});
+
+design.addEventListener("input", previewSoon);
+
+// Enter in a field would make the links before the rest is filled in.
+design.addEventListener("keydown", (event) => {
+  if (event.key === "Enter" && event.target instanceof HTMLInputElement) event.preventDefault();
+});
+
+// A preview still on its way must not clear the errors of the real thing.
+form.addEventListener("submit", () => {
+  clearTimeout(timer);
+  previews++;
+});
+
+onSubmit(form, ({ html, file }) => {
+  if (file.size === 0) {
+    fill("#checked", html).focus();
+    return;
+  }
+  form.hidden = true;
+  const result = find("#result", HTMLAnchorElement, fill("#done", html));
+  result.href = URL.createObjectURL(file);
+  result.focus();
+  // The result exists only in this tab.
+  /** @param {Event} event */
+  const hold = (event) => event.preventDefault();
+  addEventListener("beforeunload", hold);
+  result.addEventListener("click", () => removeEventListener("beforeunload", hold));
+});

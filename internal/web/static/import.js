@@ -1,0 +1,11 @@
+import { find } from "./dom.js";
+import { clearProblems, fill, onFile, onSubmit } from "./upload.js";
+
+const form = find("#import", HTMLFormElement);
+
+onFile(() => {
+  clearProblems(form);
+  find("#outcome", HTMLElement).hidden = true;
+});
+
+onSubmit(form, ({ html }) => fill("#outcome", html).focus());

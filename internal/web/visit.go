@@ -1,0 +1,212 @@
+package web
+
+import (
+	"crypto/subtle"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"io"
+	"log/slog"
+	"mime"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+
+	"hop/internal/account"
+	"hop/internal/fault"
+)
+
+const (
+	maxForm     = 1 << 20
+	formTimeout = time.Minute
+	// scriptHeader carries the CSRF token of a script's request, and so marks it as one.
+	scriptHeader = "Hop-Token"
+)
+
+var (
+	errFormSize = fault.TooLarge.Errorf("the form is over 1 MB, or did not arrive whole")
+	errNoPage   = fault.NotFound.Errorf("there is no such page")
+)
+
+// visit is one request. Templates use its exported fields and methods.
+type visit struct {
+	*Dashboard
+	w       http.ResponseWriter
+	r       *http.Request
+	session string
+
+	Caller account.Caller
+	Zone   *time.Location
+}
+
+// handler answers a visit. An error that it returns becomes the whole answer.
+type handler func(*visit) error
+
+// open serves a handler to anyone.
+func (d *Dashboard) open(pattern string, h handler) {
+	d.mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
+		v := &visit{Dashboard: d, w: w, r: r, Zone: time.UTC}
+		if c, err := r.Cookie(zoneCookie); err == nil && c.Value != "Local" {
+			if zone, err := time.LoadLocation(c.Value); err == nil {
+				v.Zone = zone
+			}
+		}
+		if err := h(v); err != nil {
+			v.fail(err)
+		}
+	})
+}
+
+// route serves a handler to those who are signed in, with any form read.
+func (d *Dashboard) route(pattern string, h handler) {
+	d.open(pattern, func(v *visit) error {
+		if err := v.identify(); err != nil {
+			return err
+		}
+		if v.r.Method == http.MethodPost {
+			if err := v.readForm(); err != nil {
+				return err
+			}
+			if !v.vouched() {
+				return fault.Forbidden.Errorf("this form is from an earlier session: go back, reload the page and try again")
+			}
+		}
+		return h(v)
+	})
+}
+
+func (v *visit) identify() error {
+	if v.session = v.cookie(sessionCookie); v.session == "" {
+		return errSignedOut
+	}
+	session, err := v.Sessions.Find(v.r.Context(), v.session)
+	if err != nil {
+		return err
+	}
+	// A session that ends is no wrong guess, so the door is not told of it.
+	caller, err := session.caller(v.Links.Directory)
+	if err != nil {
+		return errSignedOut
+	}
+	v.Caller, err = v.Door.Try(v.ClientAddr(v.r), func() (account.Caller, error) { return caller, nil })
+	return err
+}
+
+// readForm leaves an upload unread, for its handler to stream.
+func (v *visit) readForm() error {
+	if strings.HasPrefix(v.r.Header.Get("Content-Type"), "multipart/") {
+		v.r.PostForm = url.Values{}
+		return nil
+	}
+	control := http.NewResponseController(v.w)
+	_ = control.SetReadDeadline(time.Now().Add(formTimeout))
+	v.r.Body = http.MaxBytesReader(v.w, v.r.Body, maxForm)
+	if err := v.r.ParseForm(); err != nil {
+		return errFormSize
+	}
+	_ = control.SetReadDeadline(time.Time{})
+	return nil
+}
+
+// Token is what a form must send back to show that it came from the session's own pages.
+func (v *visit) Token() string { return hex.EncodeToString(digest("form", v.session)[:16]) }
+
+func (v *visit) vouched() bool {
+	sent := v.r.Header.Get(scriptHeader)
+	if sent == "" {
+		sent = v.r.PostForm.Get("token")
+	}
+	return subtle.ConstantTimeCompare([]byte(sent), []byte(v.Token())) == 1
+}
+
+// Can says whether to offer what needs a role. The services still decide.
+func (v *visit) Can(role account.Role) bool { return v.Caller.Need(role) == nil }
+
+// Account is the caller's own.
+func (v *visit) Account() *account.Account { return v.Links.Directory.Account(v.Caller.Account) }
+
+// Query returns a parameter of the page's address.
+func (v *visit) Query(name string) string { return strings.TrimSpace(v.r.URL.Query().Get(name)) }
+
+// Here returns the page's address with some parameters replaced: name, value, name, value…
+func (v *visit) Here(pairs ...string) string {
+	query := v.r.URL.Query()
+	for i := 0; i < len(pairs); i += 2 {
+		if query.Set(pairs[i], pairs[i+1]); pairs[i+1] == "" {
+			query.Del(pairs[i])
+		}
+	}
+	return strings.TrimSuffix(v.r.URL.EscapedPath()+"?"+query.Encode(), "?")
+}
+
+// Within reports whether the page is at or below a path.
+func (v *visit) Within(path string) bool { return strings.HasPrefix(v.r.URL.Path+"/", path+"/") }
+
+func (v *visit) redirect(to string) error {
+	http.Redirect(v.w, v.r, to, http.StatusSeeOther)
+	return nil
+}
+
+// done goes on to a page that says what was done.
+func (v *visit) done(to, format string, args ...any) error {
+	v.setCookie(flashCookie, clip(250, fmt.Sprintf(format, args...)), time.Minute)
+	return v.redirect(to)
+}
+
+// ownPath returns an address if it is within the dashboard, and otherwise the first page's.
+func ownPath(address string) string {
+	_, err := url.Parse(address)
+	if err != nil || !strings.HasPrefix(address, "/") || strings.HasPrefix(address, "//") || strings.Contains(address, `\`) {
+		return "/links"
+	}
+	return address
+}
+
+// download sends a file. Once part of it has gone, only a broken connection
+// can tell the browser that it is not whole.
+func (v *visit) download(name, contentType string, write func(io.Writer) error) error {
+	header := v.w.Header()
+	header.Set("Content-Type", contentType)
+	header.Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name}))
+	out := &patient{control: http.NewResponseController(v.w), w: v.w}
+	err := write(out)
+	if err != nil && out.wrote {
+		v.explain(err)
+		panic(http.ErrAbortHandler)
+	} else if err != nil {
+		header.Del("Content-Disposition")
+	}
+	return err
+}
+
+// explain logs an error that is not the user's doing.
+func (v *visit) explain(err error) *fault.Error {
+	e := fault.From(err)
+	if (e.Kind == fault.Internal || e.Kind == fault.Unavailable) && v.r.Context().Err() == nil {
+		slog.Error("a dashboard request failed", "route", v.r.Pattern, "error", err)
+	}
+	if e.RetryAfter > 0 {
+		v.w.Header().Set("Retry-After", strconv.Itoa(int(e.RetryAfter.Seconds())+1))
+	}
+	return e
+}
+
+func (v *visit) fail(err error) {
+	e := v.explain(err)
+	switch {
+	case v.r.Header.Get(scriptHeader) != "":
+		v.w.Header().Set("Content-Type", "application/json")
+		v.w.WriteHeader(e.Kind.Status())
+		_ = json.NewEncoder(v.w).Encode(map[string]string{"field": e.Field, "message": sentence(e.Message)})
+	case e.Kind == fault.Unauthorized && v.r.Method == http.MethodGet && v.r.URL.Path != "/":
+		_ = v.redirect("/signin?next=" + url.QueryEscape(v.r.URL.RequestURI()))
+	case e.Kind == fault.Unauthorized:
+		_ = v.redirect("/signin")
+	default:
+		if err := v.show("error", &form{problem: e}, http.StatusText(e.Kind.Status())); err != nil {
+			http.Error(v.w, v.explain(err).Message, http.StatusInternalServerError)
+		}
+	}
+}

@@ -1,0 +1,96 @@
+// Package web is the dashboard: the face of hop's services for people with a
+// browser. Pages are rendered here; small scripts add what HTML alone cannot.
+package web
+
+import (
+	"html/template"
+	"net/http"
+	"net/netip"
+
+	"hop/internal/abuse"
+	"hop/internal/account"
+	"hop/internal/campaign"
+	"hop/internal/fault"
+	"hop/internal/link"
+	"hop/internal/report"
+	"hop/internal/transfer"
+	"hop/internal/webhook"
+	"hop/internal/wellknown"
+)
+
+const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
+	"form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+
+// Config is what the dashboard works with.
+type Config struct {
+	Door     *account.Door
+	Sessions Sessions
+	SSO      SSO
+	// ClientAddr says where a request came from, past any trusted proxies.
+	ClientAddr func(*http.Request) netip.Addr
+
+	Links *link.Service
+	// The other services need a SQL store, and are used only if Full is set.
+	Full      bool
+	Accounts  *account.Service
+	Campaigns *campaign.Service
+	Reports   *report.Service
+	Webhooks  *webhook.Service
+	Files     *wellknown.Service
+	Transfer  *transfer.Service
+	Abuse     *abuse.Service
+
+	CDN  bool // links may be kept at the edge
+	Demo bool // every page says that its figures are simulated
+}
+
+// Dashboard answers all that the admin listener has no other route for.
+type Dashboard struct {
+	Config
+	mux     *http.ServeMux
+	origins http.CrossOriginProtection
+	static  string
+	pages   map[string]*template.Template
+}
+
+// New returns a dashboard with its routes.
+func New(config Config) (d *Dashboard, err error) {
+	d = &Dashboard{Config: config, mux: http.NewServeMux()}
+	if d.static, err = staticPath(); err != nil {
+		return nil, err
+	}
+	d.mux.HandleFunc("GET /static/{version}/{name}", d.serveStatic)
+	d.route("GET /{$}", func(v *visit) error { return v.redirect("/links") })
+	d.open("/", func(v *visit) error {
+		_ = v.identify() // Someone who is signed in keeps the menu.
+		return errNoPage
+	})
+	d.signInRoutes()
+	d.linkRoutes()
+	if d.Full {
+		d.campaignRoutes()
+		d.route("GET /reports", showAccountReport)
+		d.keyRoutes()
+		d.domainRoutes()
+		d.webhookRoutes()
+		d.transferRoutes()
+		d.accountRoutes()
+		d.abuseRoutes()
+	}
+	return d, d.parseTemplates()
+}
+
+func (d *Dashboard) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	header := w.Header()
+	header.Set("Content-Security-Policy", contentPolicy)
+	header.Set("X-Content-Type-Options", "nosniff")
+	header.Set("Referrer-Policy", "same-origin")
+	header.Set("Cross-Origin-Opener-Policy", "same-origin")
+	header.Set("Cache-Control", "no-store")
+	// This guards signing in too, where there is no session to tie a token to.
+	if d.origins.Check(r) != nil {
+		(&visit{Dashboard: d, w: w, r: r}).fail(fault.Forbidden.Errorf("that form was sent from another site, so nothing was done"))
+		return
+	}
+	d.mux.ServeHTTP(w, r)
+}
