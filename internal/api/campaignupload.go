@@ -85,7 +85,7 @@ func withUpload(e *exchange, campaigns *campaign.Service, use func(campaign.Sett
 	}
 	misshapen := fault.Invalid.Errorf(`send %s with one part "settings", which is JSON, and one part "file"`, formType)
 	_, params, _ := mime.ParseMediaType(e.request.Header.Get("Content-Type")) // Without a boundary there is no first part.
-	form := multipart.NewReader(steadyBody(e), params["boundary"])
+	form := multipart.NewReader(upload(e), params["boundary"])
 	var settings *campaign.Settings
 	var file *campaign.File
 	for {

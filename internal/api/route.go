@@ -8,7 +8,6 @@ import (
 	"path"
 	"reflect"
 	"strings"
-	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 
@@ -16,10 +15,7 @@ import (
 	"hop/internal/fault"
 )
 
-const (
-	maxBody     = 1 << 20
-	bodyTimeout = time.Minute
-)
+const maxBody = 1 << 20
 
 // op describes a route.
 type op struct {
@@ -124,17 +120,17 @@ func readBody(e *exchange, in any, limit int64) error {
 	if e.request.ContentLength > limit {
 		return tooLarge()
 	}
-	control := http.NewResponseController(e)
-	_ = control.SetReadDeadline(time.Now().Add(bodyTimeout))
+	if err := e.makeRoom(limit); err != nil {
+		return err
+	}
 	// A length that is only claimed gets little room in advance.
 	data := bytes.NewBuffer(make([]byte, 0, min(max(e.request.ContentLength, 0), 2<<20)+bytes.MinRead))
 	_, err := data.ReadFrom(http.MaxBytesReader(e.ResponseWriter, e.request.Body, limit))
 	if _, ok := errors.AsType[*http.MaxBytesError](err); ok {
 		return tooLarge()
 	} else if err != nil {
-		return fault.Invalid.Errorf("the request's body did not arrive whole").Because(err)
+		return errCutOff(err)
 	}
-	_ = control.SetReadDeadline(time.Time{})
 	return b.decode(data.Bytes())
 }
 

@@ -46,7 +46,7 @@ func (a *API) Transfers(service *transfer.Service) {
 	imports := op{route: "POST /import", id: "import", summary: "Import a file of links, or a whole installation"}
 	routeStream(a, imports, media{takes: "application/octet-stream", gives: "application/json"}, func(e *exchange, in *transfer.ImportOptions) error {
 		run := func(tell func(transfer.Event)) (*transfer.Summary, error) {
-			return service.Import(e.request.Context(), e.caller, steadyBody(e), e.request.ContentLength, *in, tell)
+			return service.Import(e.request.Context(), e.caller, upload(e), e.request.ContentLength, *in, tell)
 		}
 		if strings.Contains(e.request.Header.Get("Accept"), LinesType) {
 			return streamImport(e, run)
@@ -75,7 +75,7 @@ func (a *API) Transfers(service *transfer.Service) {
 			}
 			e.Header().Set("Content-Length", strconv.FormatInt(info.Size(), 10))
 			e.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": "hop-backup.db"}))
-			_, err = io.Copy(steadyWriter{e, http.StatusOK}, file)
+			_, err = io.Copy(download{e, http.StatusOK}, file)
 			return err
 		})
 }
@@ -85,7 +85,7 @@ func (a *API) Transfers(service *transfer.Service) {
 func streamImport(e *exchange, run func(func(transfer.Event)) (*transfer.Summary, error)) error {
 	send := func(event ImportEvent) error {
 		e.Header().Set("Content-Type", LinesType)
-		if err := jsonFormat.Marshal(steadyWriter{e, http.StatusOK}, event); err != nil {
+		if err := jsonFormat.Marshal(download{e, http.StatusOK}, event); err != nil {
 			return err
 		}
 		return http.NewResponseController(e).Flush()

@@ -4,7 +4,6 @@ import (
 	"context"
 	"io"
 	"net/http"
-	"time"
 
 	"hop/internal/account"
 	"hop/internal/fault"
@@ -31,7 +30,6 @@ func (a *API) WellKnown(files *wellknown.Service) {
 	routeStream(a, op{route: "PUT /well-known/{name}", id: "setWellKnown", summary: "Set a short domain's file", status: http.StatusNoContent},
 		media{takes: "application/octet-stream"},
 		func(e *exchange, in *FileParams) error {
-			_ = http.NewResponseController(e).SetReadDeadline(time.Now().Add(bodyTimeout))
 			content, err := io.ReadAll(io.LimitReader(e.request.Body, wellknown.MaxSize+1))
 			if err != nil {
 				return fault.Invalid.Errorf("the file did not arrive whole").Because(err)

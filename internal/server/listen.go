@@ -25,6 +25,7 @@ func (s *server) listen(ctx context.Context) (err error) {
 	if s.private, err = net.Listen("tcp", s.AdminListen); err != nil {
 		return fmt.Errorf("%w (choose another address with --admin-listen)", err)
 	}
+	s.private = timedListener{s.private}
 	s.base, err = s.baseURL(s.public.Addr())
 	return err
 }
@@ -32,7 +33,7 @@ func (s *server) listen(ctx context.Context) (err error) {
 func (s *server) serve(ctx context.Context) error {
 	public := redirect.NewServer(s.redirects, s.metrics)
 	private := &http.Server{
-		Handler:           s.admin,
+		Handler:           withoutStalls(s.admin),
 		ReadHeaderTimeout: 10 * time.Second,
 		IdleTimeout:       2 * time.Minute,
 		MaxHeaderBytes:    64 << 10,
