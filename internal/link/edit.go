@@ -168,7 +168,10 @@ func (s *Service) Update(ctx context.Context, c account.Caller, ref Ref, mutate 
 			return nil, err
 		}
 		edited.WasAtEdge = old.EverAtEdge() && edited.EdgeTTL == 0
-		if !reflect.DeepEqual(old, edited) {
+		if reflect.DeepEqual(old, edited) {
+			// Another node got there first, and this one's cache may not have heard.
+			err = s.Store.CatchUp(ctx)
+		} else {
 			err = s.Store.Replace(ctx, old, edited, change.Change{
 				Actor: c.Name, Account: old.Account, Action: action, Subject: s.ShortURL(old), Detail: detail,
 			})

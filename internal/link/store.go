@@ -43,6 +43,8 @@ type Store interface {
 	// Replace puts edited in the place of old and logs the change, whose stale
 	// keys it fills in. It fails with ErrStale if old has changed since it was read.
 	Replace(ctx context.Context, old, edited *Link, c change.Change) error
+	// CatchUp publishes every change that was made before it was called.
+	CatchUp(ctx context.Context) error
 	// List returns links that are neither deleted nor a campaign's.
 	List(ctx context.Context, q Query) (Page, error)
 }
