@@ -65,7 +65,8 @@ func postgresCampaign(r *Run) {
 }
 
 func manyNodes(r *Run) {
-	flags := []string{"--store", testserver.StartPostgres(r, sizedPostgres...).URL, "--redis", testserver.Redis(r).URL, "--kafka", testserver.Kafka(r).Addr}
+	kafka := testserver.Kafka(r)
+	flags := []string{"--store", testserver.StartPostgres(r, sizedPostgres...).URL, "--redis", testserver.Redis(r).URL, "--kafka", kafka.Addr}
 	var links []Link
 	tap := func(hop *Hop) func() Load {
 		links = hop.Shorten(r.Size(100_000), nil)
@@ -90,6 +91,11 @@ func manyNodes(r *Run) {
 	report("redirects a CPU-second", Load.PerCPUSecond, RatioAtLeast(0.9))
 	report("redirects a second", Load.Rate, Target{})
 	report("p99, ms", Load.Tail, Target{})
+	var logged float64
+	for _, partition := range kafka.Cluster.PartitionInfos("hop.clicks") {
+		logged += float64(partition.NumBytes)
+	}
+	r.Report(Figure{Name: "bytes a click in Kafka", Value: logged / node.Metrics()("hop_clicks_counted_total")})
 
 	other, slowest := r.StartHop(AnyCore, flags...), 0.0
 	for i, l := range links[:min(20, len(links))] {

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"context"
+	"flag"
 	"fmt"
 	"math/rand/v2"
 	"strings"
@@ -13,6 +14,8 @@ import (
 
 	"hop/internal/testserver"
 )
+
+var outage = flag.Duration("outage", 500*time.Millisecond, "how long each server stays broken at least")
 
 // breakable is a part of an installation that can fail in both ways.
 type breakable interface {
@@ -189,7 +192,10 @@ func TestTwoNodesUnderLoadOutliveEachOutage(t *testing.T) {
 			}
 			func() {
 				defer end()
-				time.Sleep(500 * time.Millisecond)
+				time.Sleep(*outage)
+				if f.storeDown.Load() {
+					a.tap("never-asked-for-" + how).is(503)
+				}
 				advances(t, "with "+what, part.working...)
 				becomes(t, part.tiersUp, func() float64 { return a.metric("hop_shared_tier_up") })
 				a.send("GET", a.admin+"/ready", nil).is(200)
@@ -215,4 +221,18 @@ func TestTwoNodesUnderLoadOutliveEachOutage(t *testing.T) {
 	for code, destination := range f.links.Range {
 		cold.tap(code.(string)).leadsTo(destination.(string))
 	}
+}
+
+func TestNodeDrainsWithEveryServerHung(t *testing.T) {
+	t.Parallel()
+	primary, redis, kafka := testserver.StartPostgres(t, testserver.Fast...), testserver.Redis(t), testserver.Kafka(t)
+	n := serve(t, "--store", primary.URL, "--redis", redis.URL, "--kafka", kafka.Addr)
+	n.tap(n.create(object{"url": "https://example.com/"})).is(302)
+	becomes(t, 1, func() float64 { return n.metric("hop_clicks_counted_total") })
+	for _, server := range []breakable{primary, redis, kafka} {
+		server.Hang(t)
+	}
+	n.tap("never-asked-for").is(503)
+	defer time.AfterFunc(time.Minute, n.kill).Stop()
+	n.stop()
 }
