@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/dustin/go-humanize"
-	"github.com/schollz/progressbar/v3"
 
 	"hop/internal/api"
 	"hop/internal/transfer"
@@ -74,32 +73,37 @@ func (ic *importCommand) upload(ctx context.Context, c *Client) (*http.Response,
 	return c.send(request)
 }
 
+// heldProblems is how many problems wait to be listed in order.
+const heldProblems = 100_000
+
 // follow shows an import's progress and problems until its summary comes.
 func follow(events io.Reader) (*transfer.Summary, error) {
-	var bar *progressbar.ProgressBar
+	bar := newProgress("Importing", 100, false)
+	var problems []transfer.Problem
+	list := func() {
+		_ = bar.Clear()
+		transfer.SortProblems(problems)
+		for _, p := range problems {
+			say("%s", printable(describeProblem(p)))
+		}
+		problems = problems[:0]
+	}
+	defer list()
 	for decoder := json.NewDecoder(events); ; {
 		var event api.ImportEvent
-		err := decoder.Decode(&event)
-		if bar != nil && (event.Event == nil || len(event.Problems) > 0) {
-			_ = bar.Clear()
-		}
-		switch {
+		switch err := decoder.Decode(&event); {
 		case err != nil:
-			return nil, fmt.Errorf("the server stopped answering (%w): run the same command again, which imports only what is missing", err)
+			return nil, fmt.Errorf("the import was cut short (%w): run the same command again, which imports only what is missing", err)
 		case event.Error != nil:
 			return nil, event.Error
 		case event.Summary != nil:
 			return event.Summary, nil
-		case event.Event == nil:
-			continue
+		case event.Event != nil:
+			_ = bar.Set64(100 * event.Done / max(event.Total, 1))
+			if problems = append(problems, event.Problems...); len(problems) > heldProblems {
+				list()
+			}
 		}
-		for _, p := range event.Problems {
-			say("%s", printable(describeProblem(p)))
-		}
-		if bar == nil {
-			bar = newProgress("Importing", max(event.Total, 1), false)
-		}
-		_ = bar.Set64(event.Done)
 	}
 }
 

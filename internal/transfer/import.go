@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 	"net/url"
+	"slices"
 	"strings"
 
 	"hop/internal/account"
@@ -25,7 +26,7 @@ type Summary struct {
 	Closed       int64         `json:"closed" doc:"How many of the imported links are deleted or blocked."`
 	Unchanged    int64         `json:"unchanged" doc:"Links that were here already."`
 	Failed       int64         `json:"failed"`
-	Problems     []Problem     `json:"problems,omitempty" doc:"The first 1,000 failures."`
+	Problems     []Problem     `json:"problems,omitempty" doc:"The first 1,000 failures, by line."`
 	NewDomains   []string      `json:"newDomains,omitempty" doc:"Short domains that the import registered."`
 	Installation *Installation `json:"installation,omitempty" doc:"Set if a whole installation moved in."`
 	Notes        []string      `json:"notes,omitempty"`
@@ -36,6 +37,11 @@ type Problem struct {
 	Line  int    `json:"line,omitempty"`
 	Code  string `json:"code,omitempty"`
 	Error string `json:"error"`
+}
+
+// SortProblems puts problems in the order of the file. Those of a large one do not come so.
+func SortProblems(problems []Problem) {
+	slices.SortStableFunc(problems, func(a, b Problem) int { return a.Line - b.Line })
 }
 
 const keptProblems = 1000
@@ -109,11 +115,12 @@ func receive(c account.Caller, body io.Reader, size int64) (*table.Scratch, erro
 
 func (im *importer) run(ctx context.Context, file *io.SectionReader) error {
 	if !ownStart.Match(opening(file)) {
-		src, err := openForeign(file)
-		if err != nil {
+		var src source
+		defer src.close()
+		if err := src.openForeign(ctx, file); err != nil {
 			return err
 		}
-		return im.importLinks(ctx, src)
+		return im.importLinks(ctx, &src)
 	}
 	e, err := openExport(file)
 	switch {
@@ -126,12 +133,16 @@ func (im *importer) run(ctx context.Context, file *io.SectionReader) error {
 }
 
 func (im *importer) importOwnLinks(ctx context.Context, e *export) error {
-	src := e.links()
+	var src source
+	defer src.close()
+	if err := src.openOwn(ctx, e); err != nil {
+		return err
+	}
 	// The old default domain is the default here too, unless it is registered in its own right.
 	if u, err := url.Parse(e.BaseURL); err == nil && u.Host != "" {
 		if _, err := im.service.Links.Directory.DomainFor(im.caller, u.Host); err == nil {
 			src.home = u.Host
 		}
 	}
-	return im.importLinks(ctx, src)
+	return im.importLinks(ctx, &src)
 }

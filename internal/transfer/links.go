@@ -7,13 +7,13 @@ import (
 
 	"hop/internal/fault"
 	"hop/internal/link"
+	"hop/internal/table"
 )
 
-// A write ends at either limit. Codes scatter over the index of names, so a
-// write costs nearly as many pages whatever its size: fewer, larger ones are faster.
+// A write ends at either limit, so that others wait for it only briefly.
 const (
-	batchLinks  = 20_000
-	batchMemory = 16 << 20
+	batchLinks  = 5000
+	batchMemory = 8 << 20
 )
 
 // batch is the arrivals of some rows, refused ones included.
@@ -37,7 +37,7 @@ func (im *importer) importLinks(ctx context.Context, src *source) error {
 		if im.DryRun {
 			rehearsed.recall(b.arrivals)
 		}
-		im.tell(Event{Done: b.rowsDone, Total: src.rows, Problems: im.tally(b.arrivals)})
+		im.tell(Event{Done: b.rowsDone, Total: src.count, Problems: im.tally(b.arrivals)})
 		return nil
 	})
 	if im.summary.NewDomains = c.added; c.shortened > 0 {
@@ -64,15 +64,17 @@ func (c *checker) batches(ctx context.Context, src *source, yield func(batch) er
 		b.arrivals, size = nil, 0
 		return yield(full)
 	}
-	err := src.each(func(line int, records []Record, problem error) error {
+	var records []Record
+	err := src.rows(func(row *table.Row) (problem error) {
+		records, problem = src.read(records[:0], row)
 		if b.arrivals == nil {
-			b.arrivals = make([]Arrival, 0, min(src.rows-b.rowsDone, batchLinks)+1)
+			b.arrivals = make([]Arrival, 0, min(src.count-b.rowsDone, batchLinks)+1)
 		}
 		if b.rowsDone++; problem != nil {
-			b.arrivals, records = append(b.arrivals, Arrival{line: line, err: problem}), nil
+			b.arrivals, records = append(b.arrivals, Arrival{line: row.Line, err: problem}), records[:0]
 		}
 		for i := range records {
-			b.arrivals = append(b.arrivals, Arrival{line: line})
+			b.arrivals = append(b.arrivals, Arrival{line: row.Line})
 			a := &b.arrivals[len(b.arrivals)-1]
 			if a.err = c.check(ctx, &records[i], a); fault.Is(a.err, fault.Internal) || fault.Is(a.err, fault.Unavailable) {
 				return a.err
@@ -140,7 +142,9 @@ func (im *importer) tally(arrivals []Arrival) (problems []Problem) {
 		}
 	}
 	sum.Failed += int64(len(problems))
-	sum.Problems = append(sum.Problems, problems[:min(len(problems), keptProblems-len(sum.Problems))]...)
+	sum.Problems = append(sum.Problems, problems...)
+	SortProblems(sum.Problems)
+	sum.Problems = sum.Problems[:min(len(sum.Problems), keptProblems)]
 	return problems
 }
 

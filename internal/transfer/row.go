@@ -30,13 +30,19 @@ func newRowReader(columns []string) (*rowReader, error) {
 	return &rowReader{layout: l, created: dateColumn{usual: l.dates}, expires: dateColumn{usual: l.dates}}, nil
 }
 
-// survey learns from a row what the others will need.
-func (r *rowReader) survey(row *table.Row) {
+// survey learns from a row what the others will need, and returns its code, or near enough to sort by.
+func (r *rowReader) survey(row *table.Row) string {
 	if row.Problem == "" {
 		r.created.learn(r.cell(row.Cells, createdField))
 		r.expires.learn(r.cell(row.Cells, expiresField))
 		r.ended = r.ended || r.cell(row.Cells, lastRowField) == lastRowMark
 	}
+	code := r.cell(row.Cells, codeField)
+	if code == "" && r.at[shortURLField] >= 0 {
+		_, path, _ := splitShort(r.cell(row.Cells, shortURLField))
+		code = strings.TrimPrefix(path, "/")
+	}
+	return code
 }
 
 // read appends a record for each short link in the row. Clicks are counted for

@@ -20,6 +20,8 @@ type counter struct {
 	checked bool
 	// clearUntil is an id below which none is parked, from the counter on.
 	clearUntil uint64
+	// horizon is an id from which imported codes have not been parked yet.
+	horizon uint64
 }
 
 // Take reserves a block of consecutive ids: at least one and at most want, or
@@ -55,15 +57,15 @@ func (tx *Tx) Take(ctx context.Context, want uint64, whole bool) (first, count u
 // The primary keys would refuse a repeat, but only where a link still has a row.
 func (tx *Tx) checkCounter(ctx context.Context) error {
 	if tx.counter.checked {
-		return nil
+		return tx.extendParking(ctx)
 	}
-	var lastLink, lastRun int64
-	_, err := tx.One(ctx, []any{&lastLink, &lastRun},
-		"SELECT COALESCE((SELECT max(id) FROM links), 0), COALESCE((SELECT max(id) FROM runs), -1)")
+	var lastLink, lastRun, horizon int64
+	_, err := tx.One(ctx, []any{&lastLink, &lastRun, &horizon},
+		"SELECT COALESCE((SELECT max(id) FROM links), 0), COALESCE((SELECT max(id) FROM runs), -1), (SELECT horizon FROM parking)")
 	if err != nil {
 		return err
 	}
-	tx.counter.checked = true
+	tx.counter.checked, tx.counter.horizon = true, uint64(horizon)
 	used := max(uint64(lastLink+1), uint64(lastRun+1)*link.RunSize)
 	seen := tx.store.codes.Load().nextID
 	if floor := max(used, seen); tx.state.nextID < floor {
@@ -75,7 +77,7 @@ func (tx *Tx) checkCounter(ctx context.Context) error {
 			tx.Leap(LeapSize)
 		}
 	}
-	return nil
+	return tx.extendParking(ctx)
 }
 
 // Leap moves the counter on, and has every node forget what it has cached.

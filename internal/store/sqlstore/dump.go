@@ -27,6 +27,7 @@ var local = map[string]string{
 	"click_scanners":        "holds visitors' hashes",
 	"visitor_keys":          "must not outlive its day",
 	"sessions":              "belongs to browsers that are signed in here",
+	"replies":               "holds replies sealed for the keys that asked",
 	"sweeps":                "is a place in this store's own sweeps",
 }
 

@@ -72,7 +72,7 @@ func (tx *Tx) choose(ctx context.Context, b *link.Batch) ([]*link.Link, error) {
 		reusable.add(item.Link)
 		fresh = append(fresh, item.Link)
 	}
-	return fresh, names.park(ctx)
+	return fresh, tx.park(ctx, names.parked)
 }
 
 // insertLinks numbers and writes new links, and returns the keys that caches

@@ -71,7 +71,9 @@ func (n *nameClaims) claim(ctx context.Context, l *link.Link) (free bool, err er
 			return false, err
 		}
 		if id >= n.tx.state.nextID {
-			ahead = append(ahead, int64(id))
+			if l.Kind == link.Alias || id < n.tx.counter.horizon {
+				ahead = append(ahead, int64(id))
+			}
 		} else if taken, err := n.issued(ctx, l.Domain, path, id); taken || err != nil {
 			return false, err
 		}
@@ -105,19 +107,4 @@ func (n *nameClaims) issued(ctx context.Context, domain int64, path string, id u
 	}
 	prefix, _ := link.SplitCode(path)
 	return m.Link.Kind == link.Generated && m.Link.Domain == domain && m.Prefix() == prefix, nil
-}
-
-// park keeps the counter off the ids that the claimed names spell.
-func (n *nameClaims) park(ctx context.Context) error {
-	if len(n.parked) == 0 {
-		return nil
-	}
-	n.tx.counter.clearUntil = 0
-	slices.Sort(n.parked)
-	ids := "SELECT value FROM json_each($1)"
-	if n.tx.Postgres() {
-		ids = "SELECT unnest($1::bigint[])"
-	}
-	_, err := n.tx.Exec(ctx, "INSERT INTO parked_ids "+ids+" WHERE TRUE ON CONFLICT DO NOTHING", n.tx.list(slices.Compact(n.parked)))
-	return err
 }
