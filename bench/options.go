@@ -43,7 +43,8 @@ func (h *Hop) warmed(name string, links []Link) func() Load {
 
 func measureRules(r *Run) {
 	n := r.Size(100_000)
-	bare, mixed := r.StartHop(ServerCore), r.StartHop(ServerCore, "--country-header", "CF-IPCountry", "--cache-size", "512MiB")
+	flags := []string{"--country-header", "CF-IPCountry", "--cache-size", "512MiB"}
+	bare, mixed := r.StartHop(ServerCore, flags...), r.StartHop(ServerCore, flags...)
 	loads := Alternate(
 		bare.warmed("bare", bare.Shorten(n, nil)),
 		mixed.warmed("plain", mixed.Shorten(n, nil)),

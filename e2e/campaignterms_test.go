@@ -49,7 +49,9 @@ func TestCampaignStartPasswordAndLimit(t *testing.T) {
 
 func TestCampaignRules(t *testing.T) {
 	onEachStore(t, func(t *testing.T, store string) {
-		n := serve(t, "--store", store)
+		n := newNode(t, "--store", store)
+		n.flags = append(n.flags, "--blocklist", n.file("feed.txt", "https://example.com/b/phish\n"))
+		n.start()
 		people := "id,phone\n"
 		for i := range 40 {
 			people += fmt.Sprint("a&", i, ",555\n")
@@ -70,6 +72,7 @@ func TestCampaignRules(t *testing.T) {
 		n.fails("only those values are kept", "campaign", "edit", "test", "--rule", "os=ios example.com/{phone}")
 		n.fails("private", "campaign", "edit", "test", "--rule", "os=ios http://10.0.0.1/{id}")
 		n.fails("another page", "campaign", "create", "test", n.file("more.csv", "id\n..\n"), "--append")
+		n.fails("line 2", "campaign", "create", "test", n.file("listed.csv", "id\nphish\n"), "--append")
 		urls := n.file("urls.csv", "url\nexample.com/own#top\n")
 		n.fails("template", "campaign", "create", "test", urls, "--append")
 		n.fails("template", "campaign", "create", "own", urls, "--rule", "os=ios example.com/{url}")

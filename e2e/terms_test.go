@@ -3,6 +3,8 @@ package e2e
 import (
 	"fmt"
 	"net/url"
+	"os"
+	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
@@ -232,10 +234,11 @@ func TestRules(t *testing.T) {
 func TestEveryDestinationIsChecked(t *testing.T) {
 	t.Parallel()
 	n := newNode(t, "--allow-domain", "example.com")
+	n.flags = append(n.flags, "--blocklist", n.file("feed.txt", "https://example.com/phish\n"))
 	n.start()
 	code := n.create(object{"url": "example.com"})
 	for bad, reason := range map[string]string{
-		"javascript:alert(1)": "scheme", "http://10.0.0.1/": "private", "https://other.example/": "outside",
+		"javascript:alert(1)": "scheme", "http://10.0.0.1/": "private", "https://other.example/": "outside", "https://example.com/phish": "",
 	} {
 		for _, terms := range []object{
 			{"fallbackUrl": bad},
@@ -265,4 +268,17 @@ func TestQueryForwardingAndUTM(t *testing.T) {
 		code = n.create(object{"url": "example.com/p?b&a=%2f#top", "utm": object{"source": "sms", "campaign": "40% off"}})
 		n.tap(code).leadsTo("https://example.com/p?b&a=%2f&utm_source=sms&utm_campaign=40%25%20off#top")
 	})
+}
+
+func TestCountryRuleFromAGeoIPFile(t *testing.T) {
+	t.Parallel()
+	file, err := filepath.Abs("../../shared/data/maxmind/GeoLite2-Country-Test.mmdb")
+	must(t, err)
+	if _, err := os.Stat(file); err != nil {
+		t.Skip("MaxMind's test databases are not beside this checkout")
+	}
+	n := serve(t, "--geoip", file)
+	code := n.create(object{"url": "example.com", "rules": []object{{"country": []string{"UK"}, "url": "example.com/gb"}}})
+	n.tap(code, "X-Forwarded-For", "81.2.69.142").leadsTo("https://example.com/gb")
+	n.tap(code, "X-Forwarded-For", "89.160.20.112", "CF-IPCountry", "GB").leadsTo("https://example.com/")
 }

@@ -200,3 +200,16 @@ func TestWebhooksAvoidPrivateAddresses(t *testing.T) {
 	equal(t, r.got(""), nil)
 	n.api("POST", "/webhooks", object{"url": "ftp://example.com"}).is(422, "scheme")
 }
+
+func TestWebhooksHearOnlyOfTheirOwnAccount(t *testing.T) {
+	onEachStore(t, func(t *testing.T, store string) {
+		operator := serve(t, "--store", store, "--allow-private-webhooks")
+		operator.api("POST", "/accounts", object{"name": "brand", "verified": true, "destinations": []string{"example.com"}}).is(201)
+		brand := operator.as(operator.api("POST", "/accounts/brand/keys", object{"role": "owner"}).is(201).text("key"))
+		r := newReceiver(t)
+		r.subscribe(brand)
+		operator.tap(operator.create(object{"url": "example.com", "alias": "theirs"})).is(302)
+		brand.tap(brand.create(object{"url": "example.com", "alias": "ours"})).is(302)
+		becomes(t, []string{"link.clicked ours", "link.created ours"}, func() []string { return slices.Sorted(slices.Values(r.got("", "code"))) })
+	})
+}

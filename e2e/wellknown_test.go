@@ -26,6 +26,14 @@ func TestWellKnownFiles(t *testing.T) {
 		n.tap("robots.txt").is(200, "Disallow: /")
 		equal(t, n.hop("well-known", "show", "assetlinks.json"), android)
 
+		n.api("POST", "/domains", object{"host": "go.brand.example"}).is(201)
+		n.tap(".well-known/assetlinks.json", "Host", "go.brand.example").is(404)
+		n.api("PUT", "/well-known/assetlinks.json?domain=go.brand.example", "[]").is(204)
+		equal(t, n.tap(".well-known/assetlinks.json", "Host", "go.brand.example").is(200).body, "[]")
+		n.api("DELETE", "/domains/go.brand.example", nil).is(204)
+		n.api("POST", "/domains", object{"host": "go.other.example"}).is(201)
+		n.tap(".well-known/assetlinks.json", "Host", "go.other.example").is(404)
+
 		n.api("PUT", "/well-known/assetlinks.json", apple).is(422, "list")
 		n.api("PUT", "/well-known/assetlinks.json", "[{,]").is(422, "not valid JSON")
 		n.api("PUT", "/well-known/robots.txt", "").is(422, "empty")

@@ -68,8 +68,7 @@ func (s *Service) checkChoice(accountID int64, template, raw string) (string, er
 	if err != nil {
 		return "", err
 	}
-	blank := t.Append(nil, func(int) []byte { return nil })
-	return t.String(), s.Links.Gate.Allow(accountID, destination.URL{Text: string(blank), Host: t.Origin().Host})
+	return t.String(), s.Links.Gate.AllowHost(accountID, t.Origin())
 }
 
 // joinTerms checks that what an appended file's settings give agrees with the campaign.
@@ -117,7 +116,7 @@ func (p *plan) checkVariants() error {
 		}
 		if v.watched {
 			p.row.buf = v.Append(p.row.buf[:0], p.row.value)
-			if err := p.admit.gate.Allow(p.admit.account, destination.URL{Text: asString(p.row.buf), Host: v.Origin().Host}); err != nil {
+			if err := p.admit.gate.Screener.Listed(asString(p.row.buf)); err != nil {
 				return err
 			}
 		}

@@ -47,7 +47,8 @@ func NewService(store Store, directory *account.Directory) (*Service, error) {
 
 // Apply keeps the files current; subscribe it to the store's changes.
 func (s *Service) Apply(c *change.Change) error {
-	if c.Action != Set && c.Action != Deleted && c.Action != change.Reset {
+	// A domain takes its files with it, and the next may get its id.
+	if noun := c.Action.Noun(); noun != Set.Noun() && noun != "domain" && c.Action != change.Reset {
 		return nil
 	}
 	s.loading.Lock()
