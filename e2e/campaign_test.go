@@ -286,3 +286,30 @@ func TestCampaignIsWarmWithinTheLimit(t *testing.T) {
 		tappedFromMemory(small)
 	})
 }
+
+func TestCampaignSaysWhoTapped(t *testing.T) {
+	onEachStore(t, func(t *testing.T, store string) {
+		n := serve(t, "--store", store)
+		rows := n.makeCampaign("sale", customers(0, 200), "--url", saleTemplate, "--ref", "phone", "--prefix", "SHOP")
+		late := n.makeCampaign("sale", customers(200, 1), "--append")
+		n.hop("edit", rows[70][3], "--url", "https://shop.example/other")
+		for _, row := range [][]string{rows[200], late[1], rows[70], rows[200]} {
+			n.tap(n.pathOf(row[3])).is(302)
+		}
+		n.tap(n.pathOf(rows[5][3]), "User-Agent", "WhatsApp/2.23.20.0").is(302)
+
+		want := [][]string{{"ref", "short_url", "clicks"}, {rows[70][2], rows[70][3], "1"}, {rows[200][2], rows[200][3], "2"}, {late[1][2], late[1][3], "1"}}
+		becomes(t, want, func() (got [][]string) {
+			for _, row := range parseCSV(t, n.hop("campaign", "taps", "sale")) {
+				got = append(got, row[:3])
+			}
+			return got
+		})
+		taps := parseCSV(t, n.hop("campaign", "taps", "sale", "--suspects"))
+		equal(t, taps[0][3:], []string{"first_click", "last_click", "suspect_hits"})
+		first, err := time.Parse(time.RFC3339, taps[1][3])
+		must(t, err)
+		equal(t, time.Since(first).Abs() < 5*time.Minute, true)
+		equal(t, n.api("GET", "/campaigns/sale/stats", nil).is(200).text("clicks"), "4")
+	})
+}
