@@ -113,7 +113,7 @@ func TestCampaignByAPI(t *testing.T) {
 	}
 	post("/campaigns", form[:70]).is(422, "did not arrive whole")
 	post("/campaigns", strings.TrimSuffix(form, "--\r\n")).is(422)
-	post("/campaigns", strings.Replace(form, "expires", "expiers", 1)).is(422, "expiers")
+	post("/campaigns", strings.Replace(form, "expires", "lasts", 1)).is(422, "lasts")
 	equal(t, post("/campaigns/preview", form).is(200).text("first.1.url"), "https://shop.example/b")
 	made := post("/campaigns", form).is(201, "url,short_url\n")
 	contains(t, made.header.Get("Hop-Summary"), `"name":"A\u00f1o nuevo"`, `"links":2`)

@@ -174,7 +174,7 @@ func TestCampaignRefusals(t *testing.T) {
 	must(t, os.Truncate(huge, 5<<30))
 	for cause, args := range map[string][]string{
 		"Customer ID, name, phone":  {"x", people, "--url", "https://shop.example/{custmer}"},
-		`no column "nmae"`:          {"x", people, "--url", saleTemplate, "--message", "{nmae}"},
+		`no column "surname"`:          {"x", people, "--url", saleTemplate, "--message", "{surname}"},
 		`no column "url"`:           {"x", people},
 		"fixed host":                {"x", people, "--url", "https://{name}.shop.example/"},
 		"outside the allowed":       {"x", people, "--url", "https://other.example/{name}"},
@@ -201,12 +201,12 @@ func TestCampaignRefusals(t *testing.T) {
 func TestCampaignDryRunAndSMSFit(t *testing.T) {
 	t.Parallel()
 	n := serve(t)
-	file := n.file("c.csv", "customer_id,name\n1,Asha\n2,D’Souza\n3,"+strings.Repeat("x", 150)+"\n4,\n")
+	file := n.file("c.csv", "customer_id,name\n1,Asha\n2,D’Souza\n3,"+strings.Repeat("x", 150)+"\nTotal,\n")
 	args := []string{"campaign", "create", "fit", file, "--url", saleTemplate, "--message", "Hi {name}: {short_url}"}
 	out := n.run("", append(args, "--dry-run")...)
 	equal(t, out.status, 0)
 	contains(t, out.stdout, "https://shop.example/sale?c=1", "Hi Asha: "+n.public+"/xxxxxxx", "UCS-2, 1 part", "GSM-7, 2 parts")
-	contains(t, out.stderr, "would make 4 links", "more than one part: 1", `"’" (U+2019)`, "first on line 3", "name is empty in 1")
+	contains(t, out.stderr, "would make 4 links", "more than one part: 1", `"’" (U+2019)`, "first on line 3", "name is empty in 1", "line 5 looks like a row of totals")
 	n.api("GET", "/campaigns/fit", nil).is(404)
 
 	out = n.run("", args...)

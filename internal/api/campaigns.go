@@ -9,7 +9,7 @@ import (
 	"hop/internal/table"
 )
 
-// CampaignParams, embedded in an input, names a campaign.
+// CampaignParams names a campaign, when embedded in an input.
 type CampaignParams struct {
 	Name    string `path:"name"`
 	Account string `query:"account" doc:"For the operator: the account whose campaign it is."`

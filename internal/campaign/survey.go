@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io"
 	"iter"
+	"regexp"
 	"strings"
 
 	"hop/internal/link"
@@ -17,6 +18,8 @@ import (
 // rowsPerLook is how often a pass over a file looks whether it is still wanted.
 const rowsPerLook = 4096
 
+var totalLabel = regexp.MustCompile(`(?i)^(grand )?(totals?|sum):?$`)
+
 // survey is the first pass over a file. It checks every row before anything is
 // saved, and gives each row with its problem, if any, to visit.
 func (p *plan) survey(ctx context.Context, r *table.Reader, visit func(row *table.Row, problem string) error) (*Summary, error) {
@@ -26,6 +29,7 @@ func (p *plan) survey(ctx context.Context, r *table.Reader, visit func(row *tabl
 	}
 	type gap struct{ rows, line int }
 	gaps := make([]gap, len(p.columns))
+	lastLine, lastStart := 0, ""
 	for r.Next() {
 		if sum.Rows%rowsPerLook == 0 && ctx.Err() != nil {
 			return nil, ctx.Err()
@@ -40,6 +44,7 @@ func (p *plan) survey(ctx context.Context, r *table.Reader, visit func(row *tabl
 			if sum.Links++; sum.SMS != nil {
 				sum.SMS.add(sms.Measure(asString(p.row.text)), row.Line)
 			}
+			lastLine, lastStart = row.Line, row.Cells[0]
 			if i := p.row.blank; i >= 0 {
 				if gaps[i].rows++; gaps[i].line == 0 {
 					gaps[i].line = row.Line
@@ -54,6 +59,9 @@ func (p *plan) survey(ctx context.Context, r *table.Reader, visit func(row *tabl
 		if g.rows > 0 {
 			sum.note("%.64s is empty in %d of the rows, first on line %d", p.columns[i], g.rows, g.line)
 		}
+	}
+	if totalLabel.MatchString(lastStart) {
+		sum.note("line %d looks like a row of totals, and gets a link like any other", lastLine)
 	}
 	if len(r.OtherSheets) > 0 {
 		sum.note("only the sheet %.40q was read, not %.200s", r.Sheet, strings.Join(r.OtherSheets, ", "))
