@@ -5,20 +5,28 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"runtime/debug"
 	"strings"
 
 	"hop/internal/cache"
 	"hop/internal/link"
 	"hop/internal/store/bucket"
+	"hop/internal/store/bucket/dynamo"
+	"hop/internal/store/bucket/gcs"
+	"hop/internal/store/bucket/s3"
 )
 
-var bucketDrivers = map[string]func(ctx context.Context, name string) (bucket.Driver, error){}
+var bucketDrivers = map[string]func(ctx context.Context, name string) (bucket.Driver, error){
+	"gs": gcs.Open, "s3": s3.Open, "dynamodb": dynamo.Open,
+}
 
-// The default sizes of the memory cache. A node on a bucket is meant to live in
-// 128 MiB, and the garbage collector needs as much again as the cache holds.
+// A node on a bucket is meant to live in 128 MiB. So it has a smaller cache, and
+// its heap may grow by a quarter between collections rather than double.
 const (
 	sqlCacheSize    Bytes = 128 << 20
 	bucketCacheSize Bytes = 16 << 20
+	bucketGCPercent       = 25
 )
 
 func (s *server) openBucket(ctx context.Context) error {
@@ -38,6 +46,9 @@ func (s *server) openBucket(ctx context.Context) error {
 	}
 	if err != nil {
 		return fmt.Errorf("opening %s: %w", s.Store, err)
+	}
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(bucketGCPercent)
 	}
 	s.CacheSize = cmp.Or(s.CacheSize, bucketCacheSize)
 	s.store, s.source, s.feed, s.accounts = s.bucket, s.bucket.Redirects(), &s.bucket.Feed, s.bucket.LoadDirectory
