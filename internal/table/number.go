@@ -31,11 +31,11 @@ type numberFormats struct {
 	styles   styleSheet
 	date1904 bool
 	byID     map[int]func(digits string, value float64) (string, error)
-	scratch  *excelize.File // excelize formats only the cells of a workbook
+	renderer func(id int, code string) func(string) (string, error)
 }
 
 func newNumberFormats(styles styleSheet, date1904 bool) *numberFormats {
-	return &numberFormats{styles: styles, date1904: date1904, byID: map[int]func(string, float64) (string, error){}}
+	return &numberFormats{styles: styles, date1904: date1904, byID: map[int]func(string, float64) (string, error){}, renderer: newRenderer()}
 }
 
 // show returns a number as the sheet shows it, but with dates in ISO form and
@@ -107,23 +107,30 @@ func (f *numberFormats) compile(id int) func(string, float64) (string, error) {
 	}
 }
 
-func (f *numberFormats) renderer(id int, code string) func(string) (string, error) {
-	if f.scratch == nil {
-		f.scratch = excelize.NewFile()
-	}
-	const sheet = "Sheet1"
-	cell := "A" + strconv.Itoa(len(f.byID)+1)
-	style := &excelize.Style{NumFmt: id}
-	if code != "" {
-		style = &excelize.Style{CustomNumFmt: &code}
-	}
-	styleID, err := f.scratch.NewStyle(style)
-	unusable := errors.Join(err, f.scratch.SetCellStyle(sheet, cell, cell, styleID))
-	return func(digits string) (string, error) {
-		if err := errors.Join(unusable, f.scratch.SetCellDefault(sheet, cell, digits)); err != nil {
-			return "", err
+// newRenderer keeps a scratch workbook, since excelize formats only cells. In a
+// field, that would make the linker keep every method of the library.
+func newRenderer() func(id int, code string) func(string) (string, error) {
+	var scratch *excelize.File
+	rows := 0
+	return func(id int, code string) func(string) (string, error) {
+		if scratch == nil {
+			scratch = excelize.NewFile()
 		}
-		return f.scratch.GetCellValue(sheet, cell)
+		const sheet = "Sheet1"
+		rows++
+		cell := "A" + strconv.Itoa(rows)
+		style := &excelize.Style{NumFmt: id}
+		if code != "" {
+			style = &excelize.Style{CustomNumFmt: &code}
+		}
+		styleID, err := scratch.NewStyle(style)
+		unusable := errors.Join(err, scratch.SetCellStyle(sheet, cell, cell, styleID))
+		return func(digits string) (string, error) {
+			if err := errors.Join(unusable, scratch.SetCellDefault(sheet, cell, digits)); err != nil {
+				return "", err
+			}
+			return scratch.GetCellValue(sheet, cell)
+		}
 	}
 }
 

@@ -30,7 +30,6 @@ const (
 // Log is a click.Log.
 type Log struct {
 	client *kgo.Client
-	admin  *kadm.Client
 	topic  string
 }
 
@@ -58,8 +57,11 @@ func Open(c Config) (*Log, error) {
 	if err != nil {
 		return nil, fmt.Errorf("--kafka: %w", err)
 	}
-	return &Log{client: client, admin: kadm.NewClient(client), topic: c.Topic}, nil
+	return &Log{client: client, topic: c.Topic}, nil
 }
+
+// admin is no field, which would make the linker keep its every method.
+func (l *Log) admin() *kadm.Client { return kadm.NewClient(l.client) }
 
 // Close drops the connections.
 func (l *Log) Close() { l.client.Close() }
@@ -97,7 +99,7 @@ func (l *Log) Append(ctx context.Context, key uint64, batch []byte) (partition i
 // second old, and creates the topic if there is none.
 func (l *Log) describe(ctx context.Context) (kadm.TopicDetail, error) {
 	for {
-		metadata, err := l.admin.Metadata(ctx, l.topic)
+		metadata, err := l.admin().Metadata(ctx, l.topic)
 		topic := metadata.Topics[l.topic]
 		if err = errors.Join(err, topic.Err); err == nil {
 			return topic, nil
@@ -107,7 +109,7 @@ func (l *Log) describe(ctx context.Context) (kadm.TopicDetail, error) {
 		}
 		const brokersDefault = -1
 		settings := map[string]*string{"retention.ms": new(strconv.FormatInt(click.Retention.Milliseconds(), 10))}
-		_, err = l.admin.CreateTopic(ctx, partitions, brokersDefault, settings, l.topic)
+		_, err = l.admin().CreateTopic(ctx, partitions, brokersDefault, settings, l.topic)
 		if err != nil && !errors.Is(err, kerr.TopicAlreadyExists) {
 			return topic, fmt.Errorf("creating Kafka topic %s: %w", l.topic, err)
 		}

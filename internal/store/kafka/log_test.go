@@ -87,7 +87,7 @@ func TestTopicKeepsSevenDaysAndSpreadsBatches(t *testing.T) {
 	if first, again := write(t, l, 7, "x"), write(t, l, 7, "x"); first != again {
 		t.Errorf("one key went to partitions %d and %d", first, again)
 	}
-	configs, err := l.admin.DescribeTopicConfigs(t.Context(), l.topic)
+	configs, err := l.admin().DescribeTopicConfigs(t.Context(), l.topic)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -72,7 +72,7 @@ func (l *Log) readFrom(ctx context.Context, leader int32, id kadm.TopicID, offse
 	if len(lacking) == 0 {
 		return records, err
 	}
-	starts, failure := l.admin.ListStartOffsets(ctx, l.topic)
+	starts, failure := l.admin().ListStartOffsets(ctx, l.topic)
 	if failure != nil {
 		return records, failure
 	}
