@@ -1,0 +1,116 @@
+# Each alert stays quiet while things are well, and fires once they are not.
+rule_files: [alerts.yaml]
+tests:
+  - interval: 1m
+    input_series:
+      - {series: 'up{job="hop", instance="a"}', values: 0x30}
+      - {series: 'up{job="hop", instance="b"}', values: 1x10 0x20}
+    alert_rule_test:
+      - {alertname: HopDown, eval_time: 10m}
+      - alertname: HopDown
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: {severity: page}
+            exp_annotations:
+              summary: No hop node is answering.
+
+  - interval: 1m
+    input_series:
+      - {series: 'up{job="hop", instance="a"}', values: 1x10 0x20}
+    alert_rule_test:
+      - {alertname: HopNodeDown, eval_time: 15m}
+      - alertname: HopNodeDown
+        eval_time: 25m
+        exp_alerts:
+          - exp_labels: {severity: ticket, instance: a, job: hop}
+            exp_annotations:
+              summary: a is not answering.
+
+  - interval: 1m
+    input_series:
+      - {series: 'hop_redirect_requests_total{status="302"}', values: 0+100x40}
+      - {series: 'hop_redirect_requests_total{status="404"}', values: 0+100x40}
+      - {series: 'hop_redirect_requests_total{status="503"}', values: 0+1x20 30+10x20}
+    alert_rule_test:
+      - {alertname: HopRedirectsFailing, eval_time: 20m}
+      - alertname: HopRedirectsFailing
+        eval_time: 35m
+        exp_alerts:
+          - exp_labels: {severity: page}
+            exp_annotations:
+              summary: Over 1% of visitors get an error; the store is probably down.
+
+  - interval: 1m
+    input_series:
+      - {series: 'hop_changes_behind_seconds{instance="a"}', values: 1x10 60+60x10}
+    alert_rule_test:
+      - {alertname: HopBlocksNotArriving, eval_time: 10m}
+      - alertname: HopBlocksNotArriving
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: {severity: page, instance: a}
+            exp_annotations:
+              summary: a cannot reach the store, and may serve links that have been blocked.
+
+  - interval: 1m
+    input_series:
+      - {series: 'hop_redirect_duration_seconds_bucket{le="0.5"}', values: 0+100x20 2090+90x30}
+      - {series: 'hop_redirect_duration_seconds_bucket{le="2"}', values: 0+100x51}
+      - {series: 'hop_redirect_duration_seconds_bucket{le="+Inf"}', values: 0+100x51}
+    alert_rule_test:
+      - {alertname: HopRedirectsSlow, eval_time: 20m}
+      - alertname: HopRedirectsSlow
+        eval_time: 45m
+        exp_alerts:
+          - exp_labels: {severity: ticket}
+            exp_annotations:
+              summary: One redirect in a hundred takes over half a second.
+
+  - interval: 1m
+    input_series:
+      - {series: 'hop_clicks_dropped_total{instance="a"}', values: 7x20 9x5}
+    alert_rule_test:
+      - {alertname: HopClicksDropped, eval_time: 20m}
+      - alertname: HopClicksDropped
+        eval_time: 22m
+        exp_alerts:
+          - exp_labels: {severity: ticket, instance: a}
+            exp_annotations:
+              summary: a has dropped clicks; its click log is down or too slow.
+
+  - interval: 1m
+    input_series:
+      - {series: 'hop_clicks_pending{instance="a"}', values: 50x45}
+      - {series: 'hop_clicks_counted_total{instance="a"}', values: 0+100x20 2000x25}
+    alert_rule_test:
+      - {alertname: HopClicksNotCounted, eval_time: 20m}
+      - alertname: HopClicksNotCounted
+        eval_time: 40m
+        exp_alerts:
+          - exp_labels: {severity: ticket, instance: a}
+            exp_annotations:
+              summary: The clicks of a are not reaching the reports.
+
+  - interval: 1m
+    input_series:
+      - {series: 'hop_counter_rewinds_total', values: 0x10 1x5}
+    alert_rule_test:
+      - {alertname: HopCounterWentBack, eval_time: 10m}
+      - alertname: HopCounterWentBack
+        eval_time: 12m
+        exp_alerts:
+          - exp_labels: {severity: page}
+            exp_annotations:
+              summary: The id counter was found behind its links; the database may have lost writes.
+
+  - interval: 1m
+    input_series:
+      - {series: 'hop_blocklist_checked_timestamp_seconds', values: 0x1500}
+    alert_rule_test:
+      - {alertname: HopBlocklistStale, eval_time: 23h}
+      - alertname: HopBlocklistStale
+        eval_time: 25h
+        exp_alerts:
+          - exp_labels: {severity: ticket}
+            exp_annotations:
+              summary: A blocklist has not been refreshed for a day.
