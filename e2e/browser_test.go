@@ -144,7 +144,7 @@ func (b *browser) element(selector string) *rod.Element {
 func (b *browser) press(text string) {
 	b.t.Helper()
 	e, err := b.page.Timeout(time.Minute).ElementByJS(rod.Eval(`text => [...document.querySelectorAll("a, button, summary, label")]
-		.find(e => e.checkVisibility({visibilityProperty: true}) && (e.innerText.trim() == text || e.ariaLabel == text || e.firstChild?.data?.trim() == text)) ?? null`, text))
+		.find(e => e.checkVisibility({visibilityProperty: true}) && (e.innerText.trim() == text || e.ariaLabel == text || e.innerText.split("\n")[0] == text)) ?? null`, text))
 	if err != nil {
 		b.t.Fatalf("nothing to press says %q in:\n%s", text, b.text("body"))
 	}
@@ -173,7 +173,7 @@ func (b *browser) enter() {
 // fill replaces a field's text, and leaves the focus there.
 func (b *browser) fill(selector, text string) {
 	b.t.Helper()
-	_, err := b.element(selector).Eval(`() => { this.focus(); this.select() }`)
+	_, err := b.element(selector).Eval(`() => { this.focus(); this.select(); if (document.activeElement != this) throw "it takes no focus" }`)
 	must(b.t, err)
 	must(b.t, b.page.InsertText(text))
 }

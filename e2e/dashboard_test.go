@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"encoding/csv"
+	"path/filepath"
 	"regexp"
 	"strconv"
 	"strings"
@@ -178,7 +179,7 @@ func TestDashboardCampaignInABrowser(t *testing.T) {
 	n.send("GET", rows[2][3], nil, "User-Agent", "WhatsApp/2.24").is(302)
 	b.sees("#rate", "33.3%")
 	b.sees("#robots", "1")
-	b.sees("#live", "India", "Pune", "Phone")
+	b.sees("#live", "India", "<b id=injected>Pune", "Phone")
 	if label := b.eval(`() => document.querySelector("#plot").ariaLabel`); !strings.Contains(label, before) && !strings.Contains(label, after) {
 		t.Fatalf("the tap at %s in India is not in %q", before, label)
 	}
@@ -205,4 +206,18 @@ func TestDashboardCampaignInABrowser(t *testing.T) {
 	n.send("GET", short, nil).is(302)
 	b.follow("Campaigns")
 	b.audit("campaigns")
+
+	// A workbook, out and in again; and a text file too long to be sampled whole.
+	b.open("/campaigns/operator/diwali")
+	n.file("again.xlsx", b.download("Excel", "diwali-taps.xlsx"))
+	b.open("/campaigns/new")
+	b.choose(filepath.Join(n.dir, "again.xlsx"))
+	b.sees("#sample", "first_click", "007")
+	b.choose(n.file("long.csv", "url,note\n"+strings.Repeat("https://example.com/own,"+strings.Repeat("é", 100)+"\n", 25_000)))
+	b.sees("#preview", "https://example.com/own")
+	b.eval(`() => { window.stages = ""; new MutationObserver(changes => stages += changes.map(c => c.addedNodes[0].data)).observe(stage, {childList: true}) }`)
+	b.press("Make the links")
+	b.sees("#done", "25,000 for 25,000 rows")
+	contains(t, b.eval(`() => stages`), "Sending the file", "Working through the rows", "Receiving the result")
+	equal(t, strings.Count(b.download("Download long-send.csv", "long-send.csv"), n.public), 25_000)
 }

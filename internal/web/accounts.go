@@ -14,7 +14,6 @@ func (d *Dashboard) accountRoutes() {
 	d.route("GET /operator/accounts/{name}", func(v *visit) error { return showAccount(v, nil) })
 	d.route("POST /operator/accounts/{name}", editAccount)
 	d.route("POST /operator/accounts/{name}/suspend", suspendAccount)
-	d.route("GET /settings/audit", showAudit)
 }
 
 func accountPath(name string) string { return "/operator/accounts/" + url.PathEscape(name) }
@@ -80,16 +79,4 @@ func (v *visit) patchAccount(f *form, done string, patch link.Patch) error {
 		}
 	}
 	return showAccount(v, f)
-}
-
-func showAudit(v *visit) error {
-	f := v.blank("account", v.Query("account"), "action", v.Query("action"))
-	page, err := v.Accounts.Audit(v.r.Context(), v.Caller, account.AuditQuery{
-		Account: f.Get("account"), Action: f.Get("action"), Cursor: v.Query("cursor"), Limit: 2 * pageSize,
-	})
-	if err != nil && !f.on("account") {
-		return err
-	}
-	v.refuse(f, err)
-	return v.show("audit", f, listing[account.AuditEntry]{page.Entries, page.Next})
 }

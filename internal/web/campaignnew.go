@@ -9,7 +9,6 @@ import (
 
 	"hop/internal/campaign"
 	"hop/internal/fault"
-	"hop/internal/sms"
 	"hop/internal/table"
 )
 
@@ -82,8 +81,11 @@ func showPreview(v *visit) error {
 	} else if err != nil {
 		return err
 	}
-	row := preview.First[0]
-	return v.showPart("campaign-new", "preview", nil, shownPreview{row, string(sms.Measure(row.Message).Forced), preview.Notes})
+	shown := shownPreview{PreviewRow: preview.First[0], Notes: preview.Notes}
+	if fit := preview.SMS; fit != nil && len(fit.Forced) > 0 {
+		shown.Forced = fit.Forced[0].Character
+	}
+	return v.showPart("campaign-new", "preview", nil, shown)
 }
 
 // createCampaign replies with the summary's HTML and then the finished file,

@@ -74,6 +74,7 @@ func New(config Config) (d *Dashboard, err error) {
 		d.domainRoutes()
 		d.webhookRoutes()
 		d.transferRoutes()
+		d.route("GET /settings/audit", showAudit)
 		d.accountRoutes()
 		d.abuseRoutes()
 	}

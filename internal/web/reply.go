@@ -1,0 +1,86 @@
+package web
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io"
+	"log/slog"
+	"mime"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+
+	"hop/internal/fault"
+)
+
+func (v *visit) redirect(to string) error {
+	http.Redirect(v.w, v.r, to, http.StatusSeeOther)
+	return nil
+}
+
+// done goes on to a page that says what was done.
+func (v *visit) done(to, format string, args ...any) error {
+	v.setCookie(flashCookie, clip(250, fmt.Sprintf(format, args...)), time.Minute)
+	return v.redirect(to)
+}
+
+// ownPath returns an address if it is within the dashboard, and otherwise the first page's.
+func ownPath(address string) string {
+	_, err := url.Parse(address)
+	if err != nil || !strings.HasPrefix(address, "/") || strings.HasPrefix(address, "//") || strings.Contains(address, `\`) {
+		return "/links"
+	}
+	return address
+}
+
+// download sends a file. Once part of it has gone, only a broken connection
+// can tell the browser that it is not whole.
+func (v *visit) download(name, contentType string, write func(io.Writer) error) error {
+	header := v.w.Header()
+	header.Set("Content-Type", contentType)
+	header.Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name}))
+	out := &patient{control: http.NewResponseController(v.w), w: v.w}
+	err := write(out)
+	if err != nil && out.wrote {
+		v.explain(err)
+		panic(http.ErrAbortHandler)
+	} else if err != nil {
+		header.Del("Content-Disposition")
+	}
+	return err
+}
+
+// explain logs an error that is not the user's doing.
+func (v *visit) explain(err error) *fault.Error {
+	e := fault.From(err)
+	if (e.Kind == fault.Internal || e.Kind == fault.Unavailable) && v.r.Context().Err() == nil {
+		slog.Error("a dashboard request failed", "route", v.r.Pattern, "error", err)
+	}
+	if e.RetryAfter > 0 {
+		v.w.Header().Set("Retry-After", strconv.Itoa(int(e.RetryAfter.Seconds())+1))
+	}
+	return e
+}
+
+var headlines = map[fault.Kind]string{fault.NotFound: "Not found", fault.Forbidden: "Not allowed", fault.TooFast: "Too fast"}
+
+func (v *visit) fail(err error) {
+	e := v.explain(err)
+	switch {
+	case v.r.Header.Get(scriptHeader) != "":
+		v.w.Header().Set("Content-Type", "application/json")
+		v.w.WriteHeader(e.Kind.Status())
+		_ = json.NewEncoder(v.w).Encode(map[string]string{"field": e.Field, "message": sentence(e.Message)})
+	case e.Kind == fault.Unauthorized && v.r.Method == http.MethodGet && v.r.URL.Path != "/":
+		_ = v.redirect("/signin?next=" + url.QueryEscape(v.r.URL.RequestURI()))
+	case e.Kind == fault.Unauthorized:
+		_ = v.redirect("/signin")
+	default:
+		if err := v.show("error", &form{problem: e}, cmp.Or(headlines[e.Kind], "That did not work")); err != nil {
+			http.Error(v.w, v.explain(err).Message, http.StatusInternalServerError)
+		}
+	}
+}
