@@ -1,0 +1,199 @@
+package e2e
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+)
+
+func (n *node) restart(moreFlags ...string) {
+	n.t.Helper()
+	n.stop()
+	n.flags = append(n.flags, moreFlags...)
+	n.start()
+}
+
+// comesTo waits until a tap on each path gets the status.
+func (n *node) comesTo(status int, paths ...string) {
+	n.t.Helper()
+	for _, path := range paths {
+		becomes(n.t, status, func() int { return n.tap(path).status })
+	}
+}
+
+func (n *node) campaignPaths(name, content string, flags ...string) (paths []string) {
+	n.t.Helper()
+	for _, row := range n.makeCampaign(name, content, flags...)[1:] {
+		paths = append(paths, n.pathOf(row[1]))
+	}
+	return paths
+}
+
+func TestListedDestinationsAreRefused(t *testing.T) {
+	t.Parallel()
+	n := newNode(t)
+	n.flags = append(n.flags, "--blocklist", n.file("feed.txt", "evil.example\nhttps://shop.example/bad\nhttps://shop.example/\n"))
+	n.start()
+	n.refusesEverywhere("https://www.evil.example/x", "blocklist feed.txt")
+	n.refusesEverywhere("https://shop.example/bad", "blocklist feed.txt")
+	n.refusesEverywhere("https://bit.ly/x", "link shortener")
+	n.fails("blocklist", "domain", "edit", n.public, "--root", "evil.example")
+	rows := n.makeCampaign("c", "page\ngood\nbad\n", "--url", "https://shop.example/{page}", "--skip-invalid")
+	equal(t, rows[1][2]+"|"+rows[2][1], "|")
+	contains(t, rows[2][2], "blocklist")
+
+	unstarted := newNode(t)
+	unstarted.fails("cannot read the blocklist", append(unstarted.flags, "--blocklist", "absent.txt")...)
+}
+
+func TestChangedFeedIsSwept(t *testing.T) {
+	onEachStore(t, func(t *testing.T, store string) {
+		n := newNode(t, "--store", store)
+		n.flags = append(n.flags, "--blocklist", n.file("feed.txt", "# nothing yet\n"))
+		n.start()
+		acme := n.account("acme")
+		var filler []object
+		for range 1500 {
+			filler = append(filler, object{"url": "shop.example/fine"})
+		}
+		fine := n.api("POST", "/links/bulk", object{"links": filler}).is(200).text("results.0.link.code")
+		bad := acme.create(object{"url": "shop.example/bad?x=1"})
+		ruled := acme.create(object{"url": "shop.example/fine", "rules": []object{{"os": []string{"ios"}, "url": "shop.example/bad"}}})
+		mixed := acme.campaignPaths("mixed", "page\n"+strings.Repeat("fine\n", 70)+"bad\nfine\nbad\n", "--url", "https://shop.example/{page}", "--prefix", "SHOP")
+		acme.hop("edit", mixed[71], "--url", "shop.example/bad")
+		acme.hop("edit", mixed[72], "--url", "shop.example/mended")
+		whole := n.campaignPaths("whole", "id\n"+strings.Repeat("1\n", 1200), "--url", "https://www.evil.example/?c={id}")
+		n.makeCampaign("grown", "id\n1\n", "--url", "https://fine.example/{id}")
+		added := n.campaignPaths("grown", "url\nfine.example/2\nevil.example\n", "--append")
+		n.hop("domain", "edit", n.public, "--root", "evil.example")
+
+		n.file("feed.txt", "evil.example\nhttps://shop.example/bad\n")
+		n.comesTo(410, bad, ruled, mixed[70], mixed[71], whole[1199], added[1])
+		n.comesTo(302, fine, mixed[0], mixed[69], mixed[72], added[0])
+		n.tap("").is(404)
+		acme.api("GET", "/links/"+bad, nil).is(200, `"blockedBy":["screening"]`, "blocklist feed.txt")
+		n.api("GET", "/campaigns/whole", nil).is(200, `"blockedBy":["screening"]`, "blocklist feed.txt")
+		contains(t, acme.hop("audit", "--action", "link.block"), "screening", bad)
+		acme.fails("only the operator", "unblock", bad)
+
+		// The operator's word holds against later sweeps, until the destination changes.
+		n.hop("unblock", bad, ruled)
+		acme.hop("edit", ruled, "--url", "shop.example/later")
+		n.file("feed.txt", "https://shop.example/bad\nhttps://shop.example/later\n")
+		n.comesTo(410, ruled)
+		n.tap(bad).is(302)
+		n.tap(whole[0]).is(410)
+	})
+}
+
+func TestLinksWaitBehindTheNoticeForAFeed(t *testing.T) {
+	t.Parallel()
+	var up atomic.Bool
+	feed := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if !up.Load() {
+			http.NotFound(w, r)
+			return
+		}
+		_, _ = fmt.Fprintln(w, "https://shop.example/bad")
+	}))
+	defer feed.Close()
+	n := serve(t, "--blocklist", feed.URL+"/feed-key/csv", "--blocklist-refresh", "1s")
+	good, bad := n.create(object{"url": "shop.example/good"}), n.create(object{"url": "shop.example/bad"})
+	sent := n.campaignPaths("c", "page\ngood\nbad\n", "--url", "shop.example/{page}")
+	n.tap(bad).warnsOf("https://shop.example/bad")
+	n.tap(sent[0]).warnsOf("https://shop.example/good")
+	up.Store(true)
+	n.comesTo(410, bad, sent[1])
+	n.comesTo(302, good, sent[0])
+	if strings.Contains(n.log.String()+n.hop("show", bad)+n.send("GET", n.admin+"/metrics", nil).body, "feed-key") {
+		t.Error("the feed's key is shown")
+	}
+}
+
+// webRisk is a stand-in for Google's service. It lists the URLs that hold a word.
+type webRisk struct {
+	word  atomic.Value // "" while it is down
+	calls atomic.Int64
+	flags []string
+}
+
+func newWebRisk(t *testing.T, word string) *webRisk {
+	g := new(webRisk)
+	g.word.Store(word)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		g.calls.Add(1)
+		if word := g.word.Load().(string); word == "" {
+			w.WriteHeader(http.StatusServiceUnavailable)
+		} else if strings.Contains(r.URL.Query().Get("uri"), word) {
+			_, _ = fmt.Fprintf(w, `{"threat": {"threatTypes": ["MALWARE"], "expireTime": %q}}`, time.Now().Add(time.Hour).Format(time.RFC3339))
+		} else {
+			_, _ = fmt.Fprint(w, "{}")
+		}
+	}))
+	t.Cleanup(server.Close)
+	g.flags = []string{"--web-risk-key", "dummy", "--web-risk-url", server.URL}
+	return g
+}
+
+func TestGoogleIsAskedBeforeSaving(t *testing.T) {
+	t.Parallel()
+	google := newWebRisk(t, "bad")
+	n := serve(t, google.flags...)
+	n.refusesEverywhere("https://shop.example/bad", "advisory provided by Google")
+	n.fails("advisory provided by Google", "domain", "edit", n.public, "--root", "shop.example/bad")
+
+	before := google.calls.Load()
+	ids := "id\n"
+	for i := range 5000 {
+		ids += fmt.Sprintln(i)
+	}
+	sent := n.campaignPaths("big", ids, "--url", "https://shop.example/sale/{id}")
+	if calls := google.calls.Load() - before; calls < 1 || calls > 10 {
+		t.Errorf("%d calls for one campaign", calls)
+	}
+	n.tap(sent[4999]).leadsTo("https://shop.example/sale/4999")
+}
+
+func TestGoogleVerdictsAreNotKept(t *testing.T) {
+	onEachStore(t, func(t *testing.T, store string) {
+		n := serve(t, "--store", store)
+		good, bad := n.create(object{"url": "shop.example/good"}), n.create(object{"url": "shop.example/bad"})
+		both := n.create(object{"url": "shop.example/bad/2"})
+		n.hop("block", both, "--reason", "ours")
+		sent := n.campaignPaths("c", "id\n1\n", "--url", "shop.example/bad?c={id}")[0]
+		grown := n.campaignPaths("grown", "url\nshop.example/1\n")[0]
+
+		// Each start runs the sweeps that are due: here the first weekly one.
+		google := newWebRisk(t, "bad")
+		n.restart(google.flags...)
+		n.comesTo(410, bad, sent)
+		n.tap(sent).is(410, "may be", "Advisory provided by Google")
+		becomes(t, "[operator screening]", func() string { return n.api("GET", "/links/"+both, nil).text("blockedBy") })
+
+		google.word.Store("")
+		n.restart()
+		n.comesTo(200, bad, sent)
+		n.tap(good).is(302)
+		fresh, edited := n.create(object{"url": "shop.example/fresh"}), n.create(object{"url": "shop.example/good"})
+		n.hop("abuse", "clear", edited)
+		n.hop("edit", edited, "--url", "shop.example/edited")
+		n.makeCampaign("grown", "url\nshop.example/2\n", "--append")
+		n.tap(fresh).warnsOf("https://shop.example/fresh")
+		n.tap(edited).warnsOf("https://shop.example/edited")
+		n.tap(grown).warnsOf("https://shop.example/1")
+
+		google.word.Store("fresh")
+		n.restart()
+		n.comesTo(302, bad, sent, edited, grown)
+		n.comesTo(410, fresh)
+		n.api("GET", "/links/"+both, nil).is(200, `"blockedBy":["operator"]`, "ours")
+
+		google.word.Store("nothing")
+		n.restart()
+		n.comesTo(302, fresh)
+	})
+}
