@@ -239,6 +239,8 @@ func TestShortDomains(t *testing.T) {
 		rival.create(object{"url": "shop.example", "alias": "acme/login"})
 
 		n.fails("has links", "domain", "remove", host)
+		unstarted := newNode(t, "--store", store, "--base-url", "https://"+host)
+		unstarted.fails("registered short domain", unstarted.flags...)
 		n.fails("default domain", "domain", "remove", n.public)
 		n.hop("domain", "add", "typo.example")
 		n.hop("domain", "remove", "typo.example")

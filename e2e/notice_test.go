@@ -64,7 +64,11 @@ func TestReportsWaitForTheOperator(t *testing.T) {
 		n.tap(second).warnsOf("https://shop.example/2")
 		n.tap(third).warnsOf("https://shop.example/own")
 		n.fails("clear the campaign", "abuse", "clear", second)
+		gone := acme.create(object{"url": "shop.example"})
+		n.report(gone, "spam", "").is(200)
+		acme.hop("delete", gone)
 		equal(t, n.hop("abuse", "list"), "")
+		contains(t, n.hop("audit", "--limit", "1"), gone, "the link was deleted")
 
 		n.hop("abuse", "block", code, "--reason", "fake shop")
 		n.tap(code).is(410)

@@ -123,7 +123,14 @@ func (s *Service) Queue(ctx context.Context, c account.Caller, cursor string, si
 		if err != nil {
 			return page, err
 		}
-		if m.Link == nil || m.Link.Deleted {
+		if m.Link == nil {
+			continue
+		}
+		if m.Link.Deleted {
+			// There is nothing left to decide, but the log should show who deleted their way out.
+			if err := s.store.CloseReports(ctx, m.Own(), false, "server", s.links.ShortURL(m.Own()), "the link was deleted"); err != nil {
+				return page, err
+			}
 			continue
 		}
 		found := Case{Tally: tally, Link: s.links.View(m.Effective())}

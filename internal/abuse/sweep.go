@@ -174,6 +174,9 @@ func (s *Sweeper) page(ctx context.Context, p pass, cursor string) (next string,
 		urls = append(urls, l.Destinations()...)
 	}
 	verdicts := s.judge(p, urls)
+	if err := ctx.Err(); err != nil {
+		return "", false, err // being stopped is not Google's silence
+	}
 	answered = len(urls) == 0 || slices.ContainsFunc(verdicts, func(v screen.Verdict) bool { return !v.Unscreened })
 	for _, l := range links {
 		n := len(l.Destinations())
@@ -182,7 +185,7 @@ func (s *Sweeper) page(ctx context.Context, p pass, cursor string) (next string,
 		}
 		verdicts = verdicts[n:]
 	}
-	return page.Next, answered, ctx.Err()
+	return page.Next, answered, nil
 }
 
 func (s *Sweeper) judge(p pass, urls []string) []screen.Verdict {

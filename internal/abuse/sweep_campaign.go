@@ -76,8 +76,8 @@ func (s *Sweeper) campaign(ctx context.Context, p pass, c *campaign.Campaign) er
 		}
 		return p.settle(l, whole)
 	}
-	if settle(new(c.Shared)) == "" {
-		return nil
+	if ctx.Err() != nil || settle(new(c.Shared)) == "" {
+		return ctx.Err()
 	}
 	_, err = s.Campaigns.UpdateCampaign(ctx, c.ID(), screening.Name, func(now *campaign.Campaign) (change.Action, string, error) {
 		if now.Links != c.Links && whole.Err == nil {

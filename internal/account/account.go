@@ -27,7 +27,7 @@ type Account struct {
 type Terms struct {
 	Destinations []string `json:"destinations" required:"false" doc:"The registrable domains that its links may point to."`
 	Verified     bool     `json:"verified" required:"false" doc:"Only a verified account creates links."`
-	Suspended    bool     `json:"suspended" required:"false" doc:"All of its links are blocked, and its keys can only read."`
+	Suspended    bool     `json:"suspended" required:"false" doc:"All of its links are blocked, and its keys can do only what a reader may."`
 	Unvetted     bool     `json:"unvetted" required:"false" doc:"All of its links show the notice page."`
 	RateLimit    int64    `json:"rateLimit,omitempty" minimum:"0" doc:"Calls a minute that create links; the server's default if absent."`
 	DailyQuota   int64    `json:"dailyQuota,omitempty" minimum:"0" doc:"Links a day; the server's default if absent."`

@@ -50,7 +50,16 @@ type index struct {
 // base. A non-empty adminKey stands in for the operator's stored first key.
 func NewDirectory(ctx context.Context, load Loader, base *url.URL, adminKey string) (*Directory, error) {
 	d := &Directory{load: load, base: base, adminKey: adminKey}
-	return d, d.reload(ctx)
+	if err := d.reload(ctx); err != nil {
+		return nil, err
+	}
+	x := d.current.Load()
+	for _, domain := range x.domains {
+		if domain != x.home && domain.Host == x.home.Host {
+			return nil, fmt.Errorf("--base-url cannot be %s: that is a registered short domain, with codes and aliases of its own", domain.Host)
+		}
+	}
+	return d, nil
 }
 
 // Apply keeps the directory current; subscribe it to the store's changes.
