@@ -1,9 +1,11 @@
 package web
 
 import (
+	"cmp"
 	"context"
 	"crypto/aes"
 	"crypto/cipher"
+	"crypto/rand"
 	"encoding/base64"
 	"encoding/json"
 	"time"
@@ -14,8 +16,9 @@ import (
 type sealedSessions struct{ cipher cipher.AEAD }
 
 // SealedSessions returns sessions that every node with the secret can read.
+// Without a secret only this process can: under a known key, anyone could make one.
 func SealedSessions(secret string) (Sessions, error) {
-	block, err := aes.NewCipher(digest("seal", secret))
+	block, err := aes.NewCipher(digest("seal", cmp.Or(secret, rand.Text())))
 	if err != nil {
 		return nil, err
 	}
