@@ -90,7 +90,7 @@ func (p *pipeline) count(t traffic) {
 
 // bytes returns the size of the log's pages, and of all pages in use.
 func (p *pipeline) bytes(ctx context.Context) (log, all float64) {
-	query := `SELECT sum(pgsize * (name = 'click_log')), sum(pgsize) FROM dbstat WHERE aggregate AND name IN
+	query := `SELECT sum(pgsize * (name = 'click_log')), sum(pgsize) FROM dbstat WHERE aggregate = TRUE AND name IN
 		(SELECT name FROM sqlite_schema WHERE tbl_name LIKE 'click%')`
 	if p.store.Postgres() {
 		query = `SELECT pg_total_relation_size('click_log'), sum(pg_total_relation_size(oid)) FROM pg_class WHERE relkind = 'r' AND relname LIKE 'click%'`

@@ -27,7 +27,8 @@ type packer struct {
 	batch     Batch
 	textBytes int
 	places    map[string]uint16
-	agents    []uint64 // the hash of each text
+	sent      [textsPerHit]map[string]uint16 // places by the untidied text
+	agents    []uint64                       // the hash of each text
 	// met finds a text of the page among the batch's without looking at it again.
 	met [textsPerHit][1 << 10]struct {
 		text  text
@@ -41,6 +42,9 @@ func (p *packer) pack(ctx context.Context, page *page, hits []held) (*Batch, err
 	b.Texts, b.Codes, b.Clicks = append(b.Texts[:0], ""), b.Codes[:0], b.Clicks[:0]
 	p.textBytes, p.places, p.agents = 0, map[string]uint16{"": 0}, append(p.agents[:0], 0)
 	clear(p.met[:])
+	for kind := range p.sent {
+		p.sent[kind] = map[string]uint16{}
+	}
 
 	var key cipher.Block
 	var day int64
@@ -60,7 +64,7 @@ func (p *packer) pack(ctx context.Context, page *page, hits []held) (*Batch, err
 			}
 			met := &p.met[kind][t.start*0x9E3779B1>>22]
 			if met.text != t {
-				met.text, met.place = t, p.place(tidiers[kind](string(page.text(t))))
+				met.text, met.place = t, p.placeSent(kind, page.text(t))
 			}
 			c.Texts[kind] = met.place
 		}
@@ -74,6 +78,17 @@ func (p *packer) pack(ctx context.Context, page *page, hits []held) (*Batch, err
 		b.Codes = append(append(b.Codes, page.text(hit.code)...), '\n')
 	}
 	return b, nil
+}
+
+// placeSent is place for a text as a visitor sent it.
+func (p *packer) placeSent(kind int, sent []byte) uint16 {
+	place, ok := p.sent[kind][string(sent)]
+	if !ok {
+		text := string(sent)
+		place = p.place(tidiers[kind](text))
+		p.sent[kind][text] = place
+	}
+	return place
 }
 
 func (p *packer) place(text string) uint16 {
@@ -101,7 +116,7 @@ const longestName = 100
 // printable leaves out control characters, which a terminal would obey, and bytes that are not UTF-8.
 func printable(text string) string {
 	return strings.Map(func(r rune) rune {
-		if r == unicode.ReplacementChar || !unicode.IsPrint(r) {
+		if r == unicode.ReplacementChar || (r < ' ' || r > '~') && !unicode.IsPrint(r) {
 			return -1
 		}
 		return r

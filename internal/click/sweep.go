@@ -28,15 +28,22 @@ const (
 //
 // Nearly every visitor comes once, so nothing is allocated for one. As in a
 // compressor's hash chains, heads gives the last click in each slot, and a
-// click's mark leads to the one before; old ones are simply written over.
+// click's mark leads to the one before; old ones are simply written over. A head
+// also has a bit set for each key in its chain, so a newcomer seldom walks it.
 type sweeps struct {
 	batches      []*judged
 	oldest, next uint64
-	heads        *[memoryClicks]uint64
+	heads        *[memoryClicks]head
 	marks        *[memoryClicks]mark
 	scanners     map[uint64]int64 // First by Key
 	visit        visit
+	warmed       head // of no use but to keep reads from being optimised away
 }
+
+// head is a click's number, shifted left past keyBits bits.
+type head uint64
+
+const keyBits = 20
 
 type mark struct {
 	key, link uint64
@@ -63,7 +70,11 @@ func (s *sweeps) admit(b *judged) {
 	if slices.ContainsFunc(b.Clicks, func(c Click) bool { return c.Campaign != 0 }) {
 		s.batches = append(s.batches, b)
 		if s.marks == nil {
-			s.heads, s.marks = new([memoryClicks]uint64), new([memoryClicks]mark)
+			s.heads, s.marks = new([memoryClicks]head), new([memoryClicks]mark)
+		}
+		// Reading the heads now, all together, overlaps the cache misses that track would take one by one.
+		for i := range b.Clicks {
+			s.warmed += s.heads[scannerKey(&b.Clicks[i])%memoryClicks]
 		}
 	}
 	if s.oldest = s.next; len(s.batches) > 0 {
@@ -109,19 +120,23 @@ func (s *sweeps) find(n uint64) (*judged, *Click) {
 func (s *sweeps) track(b *judged, i int) bool {
 	c, n := &b.Clicks[i], b.first+uint64(i)
 	m := mark{key: scannerKey(c), link: c.Link}
-	head := &s.heads[m.key%memoryClicks]
-	if *head >= s.oldest {
-		m.back = uint32(n - *head)
-		if last := s.seek(*head, m.key); last != 0 {
-			switch previous := &s.marks[last%memoryClicks]; {
-			case c.Link == previous.link:
-				m.streak = previous.streak
-			case c.Link+orderLinks > previous.link || !b.agent(c).Handheld():
-				m.streak = previous.streak + 1
-			}
+	slot, bit := &s.heads[m.key%memoryClicks], head(1)<<(m.key>>32%keyBits)
+	var keys head
+	var last uint64
+	if first := uint64(*slot >> keyBits); first >= s.oldest {
+		if m.back, keys = uint32(n-first), *slot%(1<<keyBits); keys&bit != 0 {
+			last = s.seek(first, m.key)
 		}
 	}
-	*head, s.marks[n%memoryClicks] = n, m
+	if last != 0 {
+		switch previous := &s.marks[last%memoryClicks]; {
+		case c.Link == previous.link:
+			m.streak = previous.streak
+		case c.Link+orderLinks > previous.link || !b.agent(c).Handheld():
+			m.streak = previous.streak + 1
+		}
+	}
+	*slot, s.marks[n%memoryClicks] = head(n)<<keyBits|keys|bit, m
 	return m.streak >= sweepLinks-1
 }
 

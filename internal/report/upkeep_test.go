@@ -236,6 +236,22 @@ func TestAWideTailIsFoldedInParts(t *testing.T) {
 	equal(t, "links' days", r.number(`SELECT sum(uniques) FROM click_rollups WHERE kind = 1 AND part = 1`), 1200)
 }
 
+func TestABacklogOfManyDaysLeavesAShortTail(t *testing.T) {
+	r := onSQLite(t)
+	l := r.shorten()
+	for i := range 120_000 {
+		r.buffer.Add(hit(l, daysAgo(i%6), i, android))
+	}
+	testserver.Eventually(t, func() error {
+		r.count()
+		if n := r.number(`SELECT coalesce(sum(length(data)), 0) FROM click_chunks WHERE kind = 7`); n > 1<<20 {
+			return fmt.Errorf("a report would read %d bytes of tail", n)
+		}
+		return nil
+	})
+	equal(t, "clicks", r.link(l, report.Query{}).Clicks, 120_000)
+}
+
 func TestImportedClicksCountOnlyForAllTime(t *testing.T) {
 	onEachSetUp(t, func(r *rig) {
 		l, other := r.shorten(), r.shorten()

@@ -20,12 +20,18 @@ func shardOf(link uint64) int64 { return int64(link % shards) }
 // tailChunks packs the events that keep says yes to.
 func (e *Events) tailChunks(keep func(*Event) bool) []Chunk {
 	var chunks []Chunk
+	var members []Event
 	numbers := make([]uint64, max(1, len(e.labels)))
 	for _, g := range e.groupBy(Day, func(event *Event) (int64, bool) { return shardOf(event.Link), keep(event) }) {
 		var met []Label
-		data := binary.AppendUvarint(make([]byte, 0, 128+18*len(g.members)), uint64(len(g.members)))
+		data := binary.AppendUvarint(make([]byte, 0, 256+24*len(g.members)), uint64(len(g.members)))
+		// The members lie far apart. In a loop that only copies, their cache misses overlap.
+		members = members[:0]
 		for _, i := range g.members {
-			event := &e.List[i]
+			members = append(members, e.List[i])
+		}
+		for i := range members {
+			event := &members[i]
 			data = binary.AppendUvarint(data, event.Link/shards)
 			minute := uint64((event.Time-g.start)/Minute) << 1
 			if event.Verdict != Person {

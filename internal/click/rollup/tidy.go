@@ -8,7 +8,7 @@ import (
 
 const (
 	// A shard's tail is folded at this size or age. The size bounds what a link's
-	// report must scan; at 100,000 busy links it is over 100 clicks for each.
+	// report must scan; at 100,000 busy links it is about 100 clicks for each.
 	foldBytes = 1 << 20
 	foldAge   = time.Hour
 	// foldLinks bounds the rows of one fold, which keeps other writers waiting.
@@ -29,9 +29,15 @@ const (
 func (w *Writer) Tidy(ctx context.Context, now time.Time) (*Changes, error) {
 	changes := &Changes{}
 	work := 0
+	var tails [shards]int // a shard has a chain for each day that it has clicks of
+	for key, c := range w.chains {
+		if key.Kind == Tail {
+			tails[key.ID] += total(c.sizes)
+		}
+	}
 	for key, c := range w.chains {
 		idle := now.Sub(c.fresh) >= mergeIdle
-		if key.Kind == Tail && (total(c.sizes) >= foldBytes || now.Sub(c.first) >= foldAge) {
+		if key.Kind == Tail && (tails[key.ID] >= foldBytes || now.Sub(c.first) >= foldAge) {
 			return changes, w.fold(ctx, changes, key, c)
 		}
 		if from := c.mergeFrom(key, idle); from < len(c.sizes) {
