@@ -5,6 +5,7 @@ import (
 	"strconv"
 
 	"hop/internal/click/rollup"
+	"hop/internal/pace"
 	"hop/internal/visitor"
 )
 
@@ -30,6 +31,7 @@ func (b *judged) agent(c *Click) *visitor.Agent {
 	text := c.Texts[agentText]
 	if b.agents[text] == nil {
 		b.agents[text] = new(visitor.Describe([]byte(b.Texts[text])))
+		pace.Breathe() // an unusual agent is slow to judge
 	}
 	return b.agents[text]
 }
@@ -60,6 +62,7 @@ func (j *judge) nextRound() {
 func (j *judge) hear(batch *Batch, settled func(*Click) bool) {
 	batch.Codes = nil // lets the record go
 	b := newJudged(batch)
+	pace.Breathe()
 	j.sweeps.admit(b)
 	for i := range b.Clicks {
 		c := &b.Clicks[i]

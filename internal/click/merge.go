@@ -3,6 +3,8 @@ package click
 import (
 	"context"
 	"maps"
+
+	"hop/internal/pace"
 )
 
 // merger reads a log's partitions in the order of their batches' stamps. With a
@@ -65,6 +67,7 @@ func (m *merger) fill(ctx context.Context) error {
 		return err
 	}
 	for _, record := range records {
+		pace.Breathe()
 		m.queues[record.Partition] = append(m.queues[record.Partition], queued{record, parse(record)})
 		m.ahead[record.Partition] = record.Offset + 1
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"hop/internal/click/rollup"
+	"hop/internal/pace"
 	"hop/internal/visitor"
 )
 
@@ -49,6 +50,9 @@ func (p *packer) pack(ctx context.Context, page *page, hits []held) (*Batch, err
 	var key cipher.Block
 	var day int64
 	for i := 0; i < min(len(hits), batchClicks) && p.textBytes+len(b.Codes) < batchText; i++ {
+		if i%1024 == 0 {
+			pace.Breathe()
+		}
 		hit := &hits[i]
 		if key == nil || uint64(hit.time-day) >= uint64(rollup.Day) {
 			var err error

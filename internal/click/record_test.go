@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/netip"
 	"reflect"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -132,15 +133,37 @@ func TestBatchesComeBackWhole(t *testing.T) {
 	})
 }
 
-// FuzzParseBatch holds that whatever else is put in the topic can be judged without a panic.
+// FuzzParseBatch holds that whatever else is put in the topic is refused, or else can be judged and written again.
 func FuzzParseBatch(f *testing.F) {
 	valid := (&Batch{Stamp: 1, Texts: []string{"", "curl"}, Clicks: []Click{{Time: 5, Link: 300, Campaign: 2, Visitor: 8, Texts: [textsPerHit]uint16{1}}}}).Marshal()
 	for n := range len(valid) + 1 {
 		f.Add(valid[:n])
 	}
-	f.Fuzz(func(_ *testing.T, data []byte) {
-		if batch, err := ParseBatch(data); err == nil {
-			(&judge{sweeps: newSweeps(nil)}).hear(batch, func(*Click) bool { return false })
+	f.Fuzz(func(t *testing.T, data []byte) {
+		batch, err := ParseBatch(data)
+		if err != nil {
+			return
+		}
+		if again, err := ParseBatch(batch.Marshal()); err != nil || !reflect.DeepEqual(again.Clicks, batch.Clicks) {
+			t.Fatalf("%+v came back as %+v, %v", batch, again, err)
+		}
+		j := judge{sweeps: newSweeps(nil)}
+		if j.hear(batch, func(*Click) bool { return false }); len(j.events.List) < len(batch.Clicks) {
+			t.Fatalf("%d events for %d clicks", len(j.events.List), len(batch.Clicks))
+		}
+	})
+}
+
+// FuzzReferrer holds that nothing but a host name is kept of a referrer.
+func FuzzReferrer(f *testing.F) {
+	for _, seed := range []string{"https://a:b@News.Example:1/x?y#z", "http://[::1]/", "://", "http://1.2.3.4.", "x://=cmd|", "a://b\\c"} {
+		f.Add(seed)
+	}
+	name := regexp.MustCompile(`^[a-z0-9._][a-z0-9._-]{0,99}$`)
+	f.Fuzz(func(t *testing.T, referrer string) {
+		host := referringHost(string(authority([]byte(referrer))))
+		if _, err := netip.ParseAddr(host); err == nil || host != "(other)" && !name.MatchString(host) {
+			t.Fatalf("%q is kept as %q", referrer, host)
 		}
 	})
 }

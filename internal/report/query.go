@@ -69,7 +69,7 @@ func (q Query) parse(now time.Time) (question, error) {
 		parsed.from = rollup.Floor(max(from.UnixMilli(), rollup.Minute), rollup.Minute)
 	}
 	if !to.IsZero() {
-		parsed.to = rollup.Ceil(max(to.UnixMilli(), 0), rollup.Minute)
+		parsed.to = rollup.Ceil(max(to.UnixMilli(), rollup.Minute), rollup.Minute)
 	}
 	return parsed, err
 }

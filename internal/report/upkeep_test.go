@@ -255,11 +255,7 @@ func TestABacklogOfManyDaysLeavesAShortTail(t *testing.T) {
 func TestImportedClicksCountOnlyForAllTime(t *testing.T) {
 	onEachSetUp(t, func(r *rig) {
 		l, other := r.shorten(), r.shorten()
-		for range 2 {
-			must(r.t, r.store.Write(r.t.Context(), func(ctx context.Context, tx *sqlstore.Tx) error {
-				return tx.ImportClicks(ctx, []report.Imported{{Link: l.ID, Account: l.Account, Clicks: 500}})
-			}))
-		}
+		r.exec(fmt.Sprintf(`INSERT INTO click_imports VALUES (%d, %d, 500), (%d, %d, 500)`, rollup.LinkRows, l.ID, rollup.AccountRows, l.Account))
 		r.buffer.Add(hit(l, time.Now(), 1, android))
 		r.count()
 		equal(r.t, "the link", r.link(l, report.Query{}).Clicks, 501)

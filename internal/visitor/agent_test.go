@@ -132,3 +132,18 @@ func shared(t *testing.T, name string) string {
 	}
 	return path
 }
+
+// FuzzDescribe holds that an agent that calls itself a robot is believed, whatever else it says.
+func FuzzDescribe(f *testing.F) {
+	for _, seed := range []string{webView, iPhone + "((", ")(/", "@", "\xff"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		if got := Describe([]byte(text)); got != Describe([]byte(text)) || got.Device == "" || got.OS == "" || got.Browser == "" {
+			t.Fatalf("got %+v", got)
+		}
+		if !Describe([]byte("crawler " + text)).Robot {
+			t.Fatal("taken for a person")
+		}
+	})
+}

@@ -42,3 +42,19 @@ func TestPrefetch(t *testing.T) {
 		}
 	}
 }
+
+// FuzzClient holds that nothing a client writes in the header hides the address that its proxy added.
+func FuzzClient(f *testing.F) {
+	for _, seed := range []string{"", "10.0.0.1", "[::1]:80, ,", "fe80::1%eth0", "[", "1.2.3.4:"} {
+		f.Add(seed)
+	}
+	proxies, peer := Proxies{netip.MustParsePrefix("10.0.0.0/8")}, netip.MustParseAddr("10.0.0.1")
+	f.Fuzz(func(t *testing.T, forged string) {
+		if got := proxies.Client(peer, []byte(forged+", 203.0.113.7")); got.String() != "203.0.113.7" {
+			t.Fatalf("got %s", got)
+		}
+		if got := proxies.Client(peer, []byte(forged)); !got.IsValid() || got.Zone() != "" {
+			t.Fatalf("alone, it gives %s", got)
+		}
+	})
+}

@@ -4,6 +4,8 @@ import (
 	"encoding/binary"
 	"math"
 	"math/bits"
+
+	"hop/internal/pace"
 )
 
 // Counts packs numbers by key, in ascending order of key. Each entry is a varint
@@ -151,6 +153,7 @@ func sum(plus, minus []Counts, yield func(key uint64, n int64)) {
 		}
 		clear(used[:])
 		base = nextBase
+		pace.Breathe()
 	}
 }
 

@@ -1,5 +1,7 @@
 package rollup
 
+import "hop/internal/pace"
+
 // Verdict says how a click is counted. The numbers are stored.
 type Verdict uint8
 
@@ -100,6 +102,7 @@ func (e *Events) groupBy(span int64, id func(*Event) (int64, bool)) []group {
 		sizes[at]++
 		total++
 	}
+	pace.Breathe()
 	members := make([]int32, total)
 	for i, size := range sizes {
 		groups[i].members, members = members[:0:size], members[size:]

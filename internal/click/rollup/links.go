@@ -3,6 +3,8 @@ package rollup
 import (
 	"context"
 	"slices"
+
+	"hop/internal/pace"
 )
 
 // Clicks by link are Counts keyed by link id, kept for each quarter, each day
@@ -25,6 +27,7 @@ func (e *Events) linkChunks(kind Kind, g group) []Chunk {
 		keys = sortKeys(keys)
 	}
 	w := countsWriter{counts: make(Counts, 0, 2*len(keys))}
+	pace.Breathe()
 	var n int64
 	for i, key := range keys {
 		n += 1 - 2*int64(key&1)

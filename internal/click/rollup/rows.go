@@ -1,6 +1,10 @@
 package rollup
 
-import "slices"
+import (
+	"slices"
+
+	"hop/internal/pace"
+)
 
 // seriesKey is where a series counts the people, or the robots, of the period starting at t.
 func seriesKey(t int64, robots bool) uint64 {
@@ -100,6 +104,7 @@ func coarse(quarter *Row) Counts {
 // sum makes a row, whose series is right only for a quarter.
 func (s *summer) sum(key Key, members []int32) Row {
 	var minutes [Quarter / Minute]Slot
+	pace.Breathe()
 	s.met, s.entries, s.visitors = s.met[:0], s.entries[:0], s.visitors[:0]
 	for _, i := range members {
 		event := &s.events.List[i]
@@ -128,6 +133,7 @@ func (s *summer) sum(key Key, members []int32) Row {
 		}
 		s.clicks[label] = 0
 	}
+	pace.Breathe()
 	series := countsWriter{counts: make(Counts, 0, 24)}
 	for i, minute := range minutes {
 		series.put(seriesKey(key.Start+int64(i)*Minute, false), minute.Clicks)
@@ -149,6 +155,7 @@ func merged(fresh, stored []Row) ([]Row, error) {
 	}
 	all := slices.Clone(fresh)
 	for _, row := range stored {
+		pace.Breathe()
 		if i, ok := index[row.Key]; !ok {
 			all = append(all, row)
 		} else if err := all[i].add(&row); err != nil {
@@ -156,6 +163,7 @@ func merged(fresh, stored []Row) ([]Row, error) {
 		}
 	}
 	for i := range fresh {
+		pace.Breathe()
 		if err := all[i].settle(); err != nil {
 			return nil, err
 		}

@@ -1,6 +1,10 @@
 package rollup
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+
+	"hop/internal/pace"
+)
 
 // The tail keeps shared links' clicks one by one, in a chain for each shard of
 // links and day, until there are enough to be worth a write to each link's rows.
@@ -24,6 +28,7 @@ func (e *Events) tailChunks(keep func(*Event) bool) []Chunk {
 	numbers := make([]uint64, max(1, len(e.labels)))
 	for _, g := range e.groupBy(Day, func(event *Event) (int64, bool) { return shardOf(event.Link), keep(event) }) {
 		var met []Label
+		pace.Breathe()
 		data := binary.AppendUvarint(make([]byte, 0, 256+24*len(g.members)), uint64(len(g.members)))
 		// The members lie far apart. In a loop that only copies, their cache misses overlap.
 		members = members[:0]
@@ -64,6 +69,7 @@ func (e *Events) readTail(chunk Chunk, keep func(link uint64) bool) {
 	var labels []Label
 	for at := 0; at < len(data); {
 		labels = append(labels[:0], 0)
+		pace.Breathe()
 		for range uvarint(data, &at) {
 			event := Event{Link: uvarint(data, &at)*shards + uint64(chunk.ID), Verdict: Robot}
 			minute := uvarint(data, &at)

@@ -5,6 +5,8 @@ import (
 	"encoding/binary"
 	"maps"
 	"slices"
+
+	"hop/internal/pace"
 )
 
 // Taps on a campaign's links are kept for good, in a chain for each page of
@@ -21,6 +23,7 @@ const (
 func (e *Events) tapChunks(g group) []Chunk {
 	day := Floor(g.start, Day)
 	pages := map[uint64]*[]byte{}
+	pace.Breathe()
 	for _, i := range g.members {
 		event := &e.List[i]
 		data := pages[event.Link>>pageBits]

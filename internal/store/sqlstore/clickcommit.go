@@ -6,6 +6,7 @@ import (
 
 	"hop/internal/click"
 	"hop/internal/click/rollup"
+	"hop/internal/pace"
 )
 
 // Commit implements click.Store.
@@ -38,14 +39,28 @@ func (c Clicks) Commit(ctx context.Context, commit *click.Commit) error {
 		if err := tx.removeRollups(ctx, gone, commit.Cuts, commit.Pardon); err != nil {
 			return err
 		}
-		if err := tx.InsertRows(ctx, "click_rollups", []string{"kind", "id", "part", "start", "uniques", "series", "breakdown", "visitors"}, rows); err != nil {
+		if err := tx.insertPaced(ctx, "click_rollups", []string{"kind", "id", "part", "start", "uniques", "series", "breakdown", "visitors"}, rows); err != nil {
 			return err
 		}
-		if err := tx.InsertRows(ctx, "click_chunks", []string{"kind", "id", "part", "start", "seq", "data"}, chunks); err != nil {
+		if err := tx.insertPaced(ctx, "click_chunks", []string{"kind", "id", "part", "start", "seq", "data"}, chunks); err != nil {
 			return err
 		}
 		return tx.InsertRows(ctx, "click_scanners", []string{"first_at", "visitor"}, scanners)
 	})
+}
+
+// insertPaced is InsertRows for large rows, which on SQLite are this process's own work.
+func (tx *Tx) insertPaced(ctx context.Context, table string, columns []string, values []any) error {
+	if tx.Postgres() {
+		return tx.InsertRows(ctx, table, columns, values)
+	}
+	for some := range slices.Chunk(values, 32*len(columns)) {
+		if err := tx.InsertRows(ctx, table, columns, some); err != nil {
+			return err
+		}
+		pace.Breathe()
+	}
+	return nil
 }
 
 // blob stores nothing as NULL, which both drivers give back alike.

@@ -8,6 +8,7 @@ import (
 	"github.com/klauspost/compress/s2"
 
 	"hop/internal/click"
+	"hop/internal/pace"
 )
 
 // readBytes is when a read of the log has enough.
@@ -49,6 +50,7 @@ func (l ClickLog) Read(ctx context.Context, from click.Position) (records []clic
 		}
 		record.Data, _ = s2.Decode(nil, packed) // the reader reports a damaged record, and goes on
 		records = append(records, record)
+		pace.Breathe()
 		if size += len(record.Data); size >= readBytes {
 			return ErrStop
 		}

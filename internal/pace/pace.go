@@ -1,0 +1,31 @@
+// Package pace keeps long background work from stalling redirects on a server with one core.
+package pace
+
+import (
+	"runtime"
+	"sync/atomic"
+	"time"
+)
+
+const (
+	stretch = 1500 * time.Microsecond
+	rest    = 300 * time.Microsecond
+)
+
+var (
+	started = time.Now()
+	due     atomic.Int64 // since started
+)
+
+// Breathe sleeps briefly if no one has for a while. Call it every millisecond
+// or so of computing: Go leaves a busy goroutine ten or more before it looks at
+// the network, and Gosched does not look. With a second core there is no need.
+func Breathe() {
+	if time.Since(started) < time.Duration(due.Load()) {
+		return
+	}
+	if runtime.GOMAXPROCS(0) == 1 {
+		time.Sleep(rest)
+	}
+	due.Store(int64(time.Since(started) + stretch))
+}
