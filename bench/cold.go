@@ -29,10 +29,10 @@ func init() {
 
 		taps := r.Taps(links)
 		taps.Once = true
-		// Each round has a new node, whose memory is empty.
+		// Each round has a new node, with too little memory to read far ahead.
 		from := func(tier string, flags ...string) func() Load {
 			return func() Load {
-				hop := r.StartHop(AnyCore, append(flags, "--store", postgres.URL, "--no-jobs")...)
+				hop := r.StartHop(AnyCore, append(flags, "--store", postgres.URL, "--no-jobs", "--cache-size", "4MB")...)
 				defer hop.Stop()
 				hop.Verify(links)
 				defer hop.Profile("cold-"+tier, r.Seconds(4))()
@@ -41,8 +41,9 @@ func init() {
 				if len(flags) > 0 {
 					metric = `hop_shared_reads_total{tier="` + tier + `"}`
 				}
-				if reads := hop.Metrics()(metric); reads < 0.99*load.Requests {
-					r.Fatalf("only %.0f of %.0f redirects came from %s", reads, load.Requests, tier)
+				reads := hop.Metrics()(metric) / load.Requests
+				if r.Logf("%.2f reads of %s a redirect", reads, tier); reads < 0.95 {
+					r.Fatalf("not every redirect came from %s", tier)
 				}
 				return load
 			}

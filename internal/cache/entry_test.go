@@ -89,3 +89,26 @@ func TestLedgerNeverTrustsAStaleCopy(t *testing.T) {
 		}
 	})
 }
+
+func FuzzDecodeEntry(f *testing.F) {
+	for kind, e := range map[change.KeyKind]link.Entry{
+		change.ByID:       {Link: &link.Link{ID: 1, URL: "https://example.com/"}},
+		change.ByRun:      {Run: &link.Run{Campaign: 1, Rows: link.Packed{1, 0}}},
+		change.ByCampaign: {Campaign: &link.Campaign{Shared: link.Link{URL: "https://example.com/{id}"}}},
+		change.ByName:     {},
+	} {
+		value, _ := encodeEntry(e, 7)
+		f.Add(uint8(kind), []byte(value))
+	}
+	f.Fuzz(func(t *testing.T, kind uint8, value []byte) {
+		e, seq, ok := decodeEntry(change.KeyKind(kind), value)
+		if !ok {
+			return
+		}
+		first, _ := encodeEntry(e, seq)
+		e, seq, ok = decodeEntry(change.KeyKind(kind), link.Packed(first))
+		if second, _ := encodeEntry(e, seq); !ok || second != first {
+			t.Errorf("%q was accepted, but comes back as %q and then %q", value, first, second)
+		}
+	})
+}
