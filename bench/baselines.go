@@ -44,8 +44,8 @@ http {
 `
 
 // StartNginx serves the links from a static map, with the default access log,
-// on the server's core.
-func (r *Run) StartNginx(links []Link) *Process {
+// on the server's core. Given a certificate and its key, it speaks TLS.
+func (r *Run) StartNginx(links []Link, tls ...string) *Process {
 	var entries bytes.Buffer
 	// nginx's map ignores case, and refuses two keys that differ in nothing else.
 	seen := make(map[string]bool, len(links))
@@ -56,7 +56,11 @@ func (r *Run) StartNginx(links []Link) *Process {
 		}
 	}
 	addr := testserver.Addr(r)
-	config := r.File("nginx.conf", fmt.Appendf(nil, nginxConfig, 4*len(links)+2048, &entries, addr))
+	listen := addr
+	if tls != nil {
+		listen += " ssl; ssl_protocols TLSv1.3; ssl_certificate " + tls[0] + "; ssl_certificate_key " + tls[1]
+	}
+	config := r.File("nginx.conf", fmt.Appendf(nil, nginxConfig, 4*len(links)+2048, &entries, listen))
 	return r.Start(r.Command(ServerCore, testserver.Program(r, "nginx"), "-e", "stderr", "-p", filepath.Dir(config), "-c", config), addr)
 }
 

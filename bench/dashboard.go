@@ -6,54 +6,41 @@ import (
 	"net/http/cookiejar"
 	"net/url"
 	"regexp"
-	"slices"
 )
-
-func init() {
-	register("dashboard", "time and weight of each page of the dashboard, over ten million links", dashboardPages)
-}
 
 // assets finds what a page loads, and what a script imports.
 var assets = regexp.MustCompile(`(?:src|<link[^>]* href)="([^"]+)"|from "(\./[^"]+)"`)
 
-func dashboardPages(r *Run) {
-	hop := r.StartHop(AnyCore)
-	_, personal := hop.Campaign("diwali", r.Customers(r.Size(2_000_000), false))
-	// Shared links are the ones that lists and search must wade through.
-	const batch = 100_000
-	options := map[string]any{"title": "The Diwali sale, for one customer", "tags": []string{"diwali", "sms"}}
-	bodies := r.bulkBodies(min(batch, r.Size(8_000_000)), options)
-	for range r.Size(8_000_000)/batch - 1 {
-		for _, body := range bodies {
-			hop.Send(http.MethodPost, "/links/bulk", body)
-		}
-	}
-	shared := hop.Shorten(min(batch, r.Size(8_000_000)), options)
-	hop.TapAndCount(r.Taps(slices.Concat(personal, shared)), r.Seconds(5))
-	hop.Settle()
-	hop.Call(http.MethodPost, "/accounts", map[string]any{"name": "acme"}, nil)
-
-	jar, err := cookiejar.New(nil)
-	r.Must(err)
-	v := viewer{r, &http.Client{Jar: jar}}
-	res, err := v.client.PostForm(hop.Admin+"/signin", url.Values{"key": {adminKey}})
-	r.Must(err)
-	r.Must(res.Body.Close())
-
-	one := "/links/localhost/" + shared[0].Code
-	for _, page := range [][2]string{
-		{"links", "/links"}, {"search, common word", "/links?q=diwali"}, {"search, one customer", "/links?q=000000042"},
-		{"search, no match", "/links?q=nowhere"}, {"tag", "/links?tag=sms"}, {"link", one}, {"edit link", one + "/edit"},
-		{"campaigns", "/campaigns"}, {"new campaign", "/campaigns/new"}, {"campaign", "/campaigns/operator/diwali"},
-		{"campaign, last hour", "/campaigns/operator/diwali?period=1h"}, {"reports", "/reports"},
+// dashboardPages are the pages' names and paths.
+func dashboardPages(l Link, campaign, commonWord, rareWord string) [][2]string {
+	one, whole := "/links/localhost/"+l.Code, "/campaigns/operator/"+campaign
+	return [][2]string{
+		{"links", "/links"}, {"search, common word", "/links?q=" + commonWord}, {"search, one link", "/links?q=" + rareWord},
+		{"search, no match", "/links?q=nowhere0"}, {"tag", "/links?tag=" + commonWord}, {"link", one}, {"edit link", one + "/edit"},
+		{"campaigns", "/campaigns"}, {"new campaign", "/campaigns/new"}, {"campaign", whole},
+		{"campaign, last hour", whole + "?period=1h"}, {"reports", "/reports"},
 		{"keys", "/settings/keys"}, {"domains", "/settings/domains"}, {"webhooks", "/settings/webhooks"},
 		{"import and export", "/settings/transfer"}, {"audit log", "/settings/audit"}, {"audit log, filtered", "/settings/audit?action=key"},
 		{"accounts", "/operator/accounts"}, {"abuse queue", "/operator/abuse"},
-	} {
-		name, address := page[0], hop.Admin+page[1]
-		r.Report(Figure{name + ", ms", v.millis(address), "/health", v.millis(hop.Admin + "/health"), AtMost(100)})
-		r.Report(Figure{Name: name + ", KB", Value: float64(v.weigh(address, map[string]bool{})) / 1000, Target: AtMost(150)})
 	}
+}
+
+func (h *Hop) heaviestPage(l Link, campaign string) (kilobytes float64) {
+	browser := h.signIn()
+	for _, page := range dashboardPages(l, campaign, "example", "example") {
+		kilobytes = max(kilobytes, float64(browser.weigh(h.Admin+page[1], map[string]bool{}))/1000)
+	}
+	return kilobytes
+}
+
+func (h *Hop) signIn() viewer {
+	jar, err := cookiejar.New(nil)
+	h.run.Must(err)
+	v := viewer{h.run, &http.Client{Jar: jar}}
+	res, err := v.client.PostForm(h.Admin+"/signin", url.Values{"key": {adminKey}})
+	h.run.Must(err)
+	h.run.Must(res.Body.Close())
+	return v
 }
 
 // viewer is a signed-in browser with an empty cache.
@@ -72,14 +59,6 @@ func (v viewer) get(address string) []byte {
 		v.run.Fatalf("%s answers %s from %s", address, res.Status, res.Request.URL)
 	}
 	return body
-}
-
-// millis is the slowest of five requests, the first one included.
-func (v viewer) millis(address string) (slowest float64) {
-	for range 5 {
-		slowest = max(slowest, 1000*Timed(func() { v.get(address) }))
-	}
-	return slowest
 }
 
 // weigh returns the bytes of a page and of all that it loads, uncompressed.

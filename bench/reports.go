@@ -21,10 +21,6 @@ func init() {
 	register("reports-postgres", "the same on PostgreSQL, whose own CPU is not included", func(r *Run) {
 		r.reports(testserver.StartPostgres(r).URL)
 	})
-	register("redirect-located", "counted redirects over a 100,000-link campaign, with places and sweeps, beside nginx", func(r *Run) {
-		hop := r.StartHop(ServerCore, "--geoip", r.GeoIP())
-		r.BesideNginx(hop, hop.numberedCampaign("night", r.Size(100_000)), 0.8)
-	})
 }
 
 // numberedCampaign makes a campaign whose references are its rows' numbers.

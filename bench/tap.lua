@@ -1,5 +1,5 @@
 -- Taps links as phones behind a proxy would, each tap from a random address.
--- Arguments: a file of paths, "true" to take them in turn, and a seed.
+-- Arguments: a file of paths, "true" to take them in turn, a seed, where to start, and a manner.
 local function android(device, browser)
   return "Mozilla/5.0 (Linux; Android " .. device .. ") AppleWebKit/537.36 (KHTML, like Gecko) " .. browser
 end
@@ -22,7 +22,7 @@ end
 local networks = { 27, 49, 59, 106, 117, 122, 157, 182, 223 }
 
 local random, paths, tails, octets = math.random, {}, {}, {}
-local inTurn, turn = false, 0
+local inTurn, turn, guessing = false, 0, false
 
 function init(args)
   for path in io.lines(args[1]) do
@@ -30,12 +30,14 @@ function init(args)
   end
   inTurn = args[2] == "true"
   math.randomseed(tonumber(args[3]))
+  turn, guessing = tonumber(args[4]), args[5] == "guessing"
+  local closing = args[5] == "closing" and "\r\nConnection: close" or ""
   for i = 0, 255 do
     octets[i] = "." .. i
   end
   for _, agent in ipairs(agents) do
     for _, network in ipairs(networks) do
-      tails[#tails + 1] = " HTTP/1.1\r\nHost: " .. wrk.headers["Host"] .. "\r\nUser-Agent: " .. agent ..
+      tails[#tails + 1] = " HTTP/1.1\r\nHost: " .. wrk.headers["Host"] .. "\r\nUser-Agent: " .. agent .. closing ..
         "\r\nAccept: text/html,*/*;q=0.8\r\nAccept-Language: en-IN,en;q=0.9\r\nX-Forwarded-For: " .. network
     end
   end
@@ -43,6 +45,7 @@ end
 
 function request()
   turn = inTurn and turn % #paths + 1 or random(#paths)
-  return "GET " .. paths[turn] .. tails[random(#tails)] ..
+  local path = guessing and string.format("/%07x", random(0xfffffff)) or paths[turn]
+  return "GET " .. path .. tails[random(#tails)] ..
     octets[random(0, 255)] .. octets[random(0, 255)] .. octets[random(1, 254)] .. "\r\n\r\n"
 end

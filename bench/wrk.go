@@ -5,6 +5,7 @@ import (
 	"embed"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strconv"
 	"time"
 
@@ -54,9 +55,13 @@ func (p *Process) Wrk(url, script string, clients int, d time.Duration, args ...
 	out := r.Output(cmd)
 	load := Load{CPU: p.CPU() - before}
 
-	var failed int
+	var failed, refused float64
 	_, line, _ := bytes.Cut(out, []byte("summary:"))
-	if _, err := fmt.Sscan(string(line), &load.Requests, &load.Seconds, &load.P99, &failed); err != nil || failed > 0 || load.Requests == 0 {
+	_, err = fmt.Sscan(string(line), &load.Requests, &load.Seconds, &load.P99, &failed, &refused)
+	if slices.Contains(args, Guessing) {
+		refused = load.Requests - refused
+	}
+	if err != nil || failed+refused > 0 || load.Requests == 0 {
 		r.Fatalf("requests to %s failed:\n%s", url, out)
 	}
 	return load
@@ -67,7 +72,16 @@ type Taps struct {
 	file    string
 	Clients int  // how many phones tap at a time
 	Once    bool // take the links in one shuffled order, so that none repeats before the rest were tapped
+	Skip    int  // with Once, how far into that order to start
+	TLS     bool
+	Manner  string // Closing, Guessing, or empty for phones behind a proxy that keeps its connections
 }
+
+// Manners of tapping.
+const (
+	Closing  = "closing"  // a new connection for each tap
+	Guessing = "guessing" // random codes in place of the links
+)
 
 // Taps prepares links to be tapped. They are shuffled, since taking them in the
 // order they were sent is what a scanner does.
@@ -82,7 +96,11 @@ func (r *Run) Taps(links []Link) Taps {
 // Tap has phones at varied addresses tap links for d.
 func (p *Process) Tap(taps Taps, d time.Duration) Load {
 	seed := strconv.Itoa(rand.IntN(1 << 30))
-	return p.Wrk("http://"+p.Addr, "tap.lua", taps.Clients, d, taps.file, strconv.FormatBool(taps.Once), seed)
+	scheme := "http://"
+	if taps.TLS {
+		scheme = "https://"
+	}
+	return p.Wrk(scheme+p.Addr, "tap.lua", taps.Clients, d, taps.file, strconv.FormatBool(taps.Once), seed, strconv.Itoa(taps.Skip), taps.Manner)
 }
 
 // TapAndCount is Tap, with the CPU that hop takes to finish counting included.
@@ -93,6 +111,9 @@ func (h *Hop) TapAndCount(taps Taps, d time.Duration) Load {
 	after := h.Settle()
 	load.CPU = h.CPU() - cpu
 
+	if taps.Manner == Guessing {
+		return load
+	}
 	grown := func(name string) float64 { return after(name) - before(name) }
 	accepted, counted, dropped := grown("hop_clicks_accepted_total"), grown("hop_clicks_counted_total"), grown("hop_clicks_dropped_total")
 	// wrk leaves out the one request that each client has in flight at the end.
