@@ -105,8 +105,8 @@ func screenedCampaigns(r *Run) {
 	campaign := func(file Customers, flags ...string) func() float64 {
 		return func() float64 {
 			hop := r.StartHop(AnyCore, flags...)
-			if loaded := hop.Metrics()("hop_blocklist_entries"); flags != nil && int(loaded) < entries {
-				r.Fatalf("%.0f entries were loaded", loaded)
+			if flags != nil && int(hop.Metrics()("hop_blocklist_entries")) < entries {
+				r.Fatalf("the blocklist was not loaded whole")
 			}
 			seconds, _ := hop.Campaign("diwali", file)
 			hop.Stop()

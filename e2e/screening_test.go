@@ -83,8 +83,12 @@ func TestChangedFeedIsSwept(t *testing.T) {
 		// The operator's word holds against later sweeps, until the destination changes.
 		n.hop("unblock", bad, ruled)
 		acme.hop("edit", ruled, "--url", "shop.example/later")
+		// An account cannot give itself that exemption by way of a file.
+		copied := strings.NewReplacer(bad, "copied", "shop.example/bad?x=1", "shop.example/later").Replace(acme.api("GET", "/export", nil).is(200, `"screening":3`).body)
+		acme.api("POST", "/import", copied).is(200)
+		n.tap("copied").leadsTo("https://shop.example/later")
 		n.file("feed.txt", "https://shop.example/bad\nhttps://shop.example/later\n")
-		n.comesTo(410, ruled)
+		n.comesTo(410, ruled, "copied")
 		n.tap(bad).is(302)
 		n.tap(whole[0]).is(410)
 	})

@@ -73,6 +73,9 @@ func (s *Service) record(c account.Caller, l *link.Link, withPassword bool) Reco
 // link is the link that the record asks for, as yet without an account or a domain.
 func (r *Record) link(c account.Caller, now time.Time) (link.Link, error) {
 	l := link.Link{Kind: link.Imported, Code: r.Code, URL: r.URL, CreatedAt: now, ExpiresAt: r.ExpiresAt.Truncate(time.Millisecond), Extras: r.Extras}
+	if l.Screening >= link.Overruled && c.Role != account.Operator {
+		l.Screening = 0 // or a file could exempt its links from sweeps
+	}
 	if !r.CreatedAt.IsZero() {
 		l.CreatedAt = r.CreatedAt.Truncate(time.Millisecond)
 	}
