@@ -17,7 +17,7 @@ import (
 
 // termFlags are the terms that links and campaigns share. A flag that was not given is nil.
 type termFlags struct {
-	Starts       when     `group:"When and for whom" placeholder:"WHEN" help:"Show a \"not yet\" page until then: 2h, 2030-01-31, '2030-01-31 19:00'; never clears it."`
+	Starts       when     `group:"When and for whom" placeholder:"WHEN" help:"Show a \"not yet\" page until then: 2h, 2030-01-31, '2030-01-31 19:00', or never for no such wait."`
 	Fallback     *string  `group:"When and for whom" placeholder:"URL" help:"Where to go once the link has expired or is used up."`
 	MaxClicks    *int64   `group:"When and for whom" placeholder:"N" help:"Let only so many visits through; 0 for no limit."`
 	Password     *string  `group:"When and for whom" placeholder:"TEXT" help:"Ask visitors for this; - reads it from standard input."`

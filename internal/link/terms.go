@@ -124,7 +124,7 @@ func (s *Service) Settle(t StoredTerms, old *StoredTerms, expiresAt time.Time, c
 	settled := new(t)
 	settled.StartsAt = t.StartsAt.UTC().Truncate(time.Millisecond)
 	if expiresAt.After(time.Now()) && !settled.StartsAt.Before(expiresAt) {
-		return nil, invalid("startsAt", "the link would expire before it starts")
+		return nil, invalid("startsAt", "the link would expire on %s, before it starts: give a later expiry", expiresAt.Format(time.RFC3339))
 	}
 	if t.MaxClicks < 0 {
 		return nil, invalid("maxClicks", "maxClicks must be 1 or more")
