@@ -5,10 +5,14 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/golang-jwt/jwt/v5"
+	"github.com/oauth2-proxy/mockoidc"
 
 	"hop/internal/click"
 	"hop/internal/store/kafka"
@@ -204,4 +208,65 @@ func TestBucketSettingsThatCannotWork(t *testing.T) {
 	n := c.newNode()
 	n.env = append(n.env, "HOP_ADMIN_KEY=")
 	n.fails("set HOP_ADMIN_KEY", n.flags...)
+}
+
+func TestBucketScreensAndSweeps(t *testing.T) {
+	t.Parallel()
+	c := newCloud(t, "gs")
+	c.server.Put(t, c.url, "planted", "https://phish.example.com/login")
+	n := c.newNode()
+	n.flags = append(n.flags, "--blocklist", n.file("feed.txt", "https://phish.example.com/login\n"))
+	n.start()
+	n.api("POST", "/links", object{"url": "https://phish.example.com/login"}).is(422)
+	becomes(t, 410, func() int { return n.tap("planted").status })
+
+	later := n.create(object{"url": "https://example.com/later"})
+	n.tap(later).is(302)
+	n.file("feed.txt", "https://example.com/later\n")
+	becomes(t, 410, func() int { return n.tap(later).status })
+	equal(t, n.api("GET", "/links/"+later, nil).text("blockedBy.0"), "screening")
+}
+
+func TestBucketTakesAJWTInPlaceOfAKey(t *testing.T) {
+	t.Parallel()
+	issuer, err := mockoidc.Run()
+	must(t, err)
+	t.Cleanup(func() { _ = issuer.Shutdown() })
+	token := func(audience string) string {
+		signed, err := issuer.Keypair.SignJWT(jwt.MapClaims{
+			"iss": issuer.Issuer(), "aud": audience, "sub": "ci", "exp": time.Now().Add(time.Hour).Unix(),
+		})
+		must(t, err)
+		return signed
+	}
+	n := newCloud(t, "gs").newNode("--oidc-issuer", issuer.Issuer(), "--oidc-audience", "hop", "--oidc-grant", "sub=ci:operator/writer")
+	n.env = append(n.env, "HOP_ADMIN_KEY=")
+	n.start()
+	n.tap(n.as(token("hop")).create(object{"url": "example.com/sale"})).leadsTo("https://example.com/sale")
+	for _, key := range []string{token("another"), adminKey, ""} {
+		n.as(key).api("GET", "/links", nil).is(401)
+	}
+}
+
+func TestBucketExportMovesToSQL(t *testing.T) {
+	t.Parallel()
+	c := newCloud(t, "s3")
+	c.server.Put(t, c.url, "Old1", "https://example.com/old")
+	from, to := c.serve(), serve(t)
+	links := map[string]string{"Old1": "https://example.com/old"}
+	for i, fields := range []object{{}, {"private": true}, {"alias": "team"}, {"alias": "Team/Menu"}} {
+		fields["url"] = fmt.Sprint("https://example.com/", i)
+		links[from.create(fields)] = fields["url"].(string)
+	}
+	from.hop("block", from.create(object{"url": "example.com", "alias": "blocked"}))
+
+	file := filepath.Join(to.dir, "links.jsonl")
+	from.hop("export", "-o", file)
+	to.hop("import", file)
+	for code, url := range links {
+		to.tap(code).leadsTo(url)
+	}
+	to.tap("team/menu").leadsTo("https://example.com/3")
+	to.tap("blocked").is(410)
+	from.fails("SQLite or PostgreSQL", "import", file)
 }

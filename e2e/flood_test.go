@@ -101,7 +101,6 @@ func floodOneConnection(n *node, next *atomic.Int64, last int, storeFails bool) 
 
 func TestFloodAndStoreErrorsLeaveNothingBehind(t *testing.T) {
 	onEachCloud(t, func(t *testing.T, c *cloud) {
-		// A small cache, so that the absences it remembers cannot hide a leak.
 		n := c.serve("--cache-size", "1MB")
 		code := n.create(object{"url": "example.com/sale"})
 		absent := absentReplies[strings.Split(c.url, ":")[0]]
@@ -132,7 +131,8 @@ func TestFloodAndStoreErrorsLeaveNothingBehind(t *testing.T) {
 			}
 			// Each idle connection to the store has two goroutines; their number is capped below.
 			idle := float64(c.Connections())
-			return n.metric("go_goroutines") - 2*idle, n.metric("process_open_fds") - idle, n.metric("go_memstats_heap_alloc_bytes")
+			return n.metric("go_goroutines") - 2*idle, n.metric("process_open_fds") - idle,
+				n.metric("go_memstats_heap_alloc_bytes") - n.metric("hop_cache_bytes")
 		}
 
 		round(0)

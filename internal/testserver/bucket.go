@@ -12,6 +12,7 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -29,7 +30,8 @@ const readListCreate = `{"Version": "2012-10-17", "Statement": [{"Effect": "Allo
 
 // BucketServer is MinIO for "s3", or the emulator of "gs" or "dynamodb".
 type BucketServer struct {
-	*Process
+	Addr string
+
 	scheme string
 	user   aws.Credentials
 }
@@ -38,7 +40,7 @@ type BucketServer struct {
 func Buckets(tb TB, scheme string) *BucketServer {
 	tb.Helper()
 	s := &BucketServer{scheme: scheme, user: root}
-	s.Process = Run(tb, func(addr string) []string {
+	s.Addr = Run(tb, func(addr string) []string {
 		switch scheme {
 		case "s3":
 			return []string{"env", "MINIO_UPDATE=off", "MINIO_BROWSER=off", "MINIO_CI_CD=on",
@@ -50,9 +52,21 @@ func Buckets(tb TB, scheme string) *BucketServer {
 		default:
 			return []string{Program(tb, "moto_server"), "-H", "127.0.0.1", "-p", port(addr)}
 		}
-	})
-	if scheme == "s3" {
+	}).Addr
+	switch scheme {
+	case "s3":
 		Eventually(tb, s.assumeRole) // MinIO listens before it is ready
+	case "dynamodb":
+		// moto tests a condition and then writes, on many threads and with no
+		// lock. DynamoDB does both at once, so give moto one request at a time.
+		var turn sync.Mutex
+		queue := NewProxy(tb, s.Addr)
+		queue.Meddle(func(w http.ResponseWriter, r *http.Request, moto http.Handler) {
+			turn.Lock()
+			defer turn.Unlock()
+			moto.ServeHTTP(w, r)
+		})
+		s.Addr = queue.Addr
 	}
 	return s
 }
