@@ -33,7 +33,13 @@ Examples:
 }
 
 func (ic *importCommand) Run(ctx context.Context, c *Client) error {
-	response, err := ic.upload(ctx, c)
+	file, size, err := openInput(ic.File)
+	if err != nil {
+		return err
+	}
+	// Not sooner: net/http may look for the file's end after the reply has begun.
+	defer func() { _ = file.Close() }()
+	response, err := ic.upload(ctx, c, file, size)
 	if err != nil {
 		return err
 	}
@@ -53,12 +59,7 @@ func (ic *importCommand) Run(ctx context.Context, c *Client) error {
 	return err
 }
 
-func (ic *importCommand) upload(ctx context.Context, c *Client) (*http.Response, error) {
-	file, size, err := openInput(ic.File)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = file.Close() }()
+func (ic *importCommand) upload(ctx context.Context, c *Client, file io.Reader, size int64) (*http.Response, error) {
 	bar := newProgress("Sending", size, true)
 	defer func() { _ = bar.Finish() }()
 	path := withQuery("/import", "domain", ic.Domain, "dryRun", ifSet(ic.DryRun), "links", ifSet(ic.Links))

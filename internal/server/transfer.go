@@ -16,8 +16,7 @@ import (
 func (s *server) startTransfers(context.Context) error {
 	s.transfers = &transfer.Service{Links: s.links}
 	if t := s.transfers; s.sql != nil {
-		t.Store, t.Campaigns, t.Reports, t.Stage = s.sql, s.campaigns, s.reports, stage
-		t.Accounts = &account.Service{Directory: s.directory, Store: s.sql}
+		t.Store, t.Accounts, t.Campaigns, t.Reports, t.Stage = s.sql, s.accountService, s.campaigns, s.reports, stage
 	}
 	s.api.Export(s.transfers)
 	s.sqlAPI.Transfers(s.transfers)

@@ -62,7 +62,7 @@ func (r *kuttReader) container(depth int) error {
 	case err != nil:
 		return err
 	case depth > 0 && token == json.Delim('{'):
-		err = r.object(depth)
+		return r.object(depth)
 	case depth > 0 && token == json.Delim('['):
 		for err == nil && r.decoder.More() {
 			err = r.container(depth - 1)
@@ -104,9 +104,9 @@ func (r *kuttReader) object(depth int) error {
 			}
 		}
 	}
-	switch {
-	case page:
-		return nil
+	switch _, err := r.decoder.Token(); {
+	case page || err != nil:
+		return err
 	case !known:
 		return errNotKutt(row.Line)
 	}

@@ -32,7 +32,7 @@ type entry struct {
 	packed link.Packed // a list of the key, the line, the problem and the cells
 	key    []byte
 	start  uint64 // of the key, which settles most comparisons without a look at it
-	rank   int // settles ties
+	rank   int    // settles ties
 }
 
 func (e *entry) set(packed link.Packed) {
