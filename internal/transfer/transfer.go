@@ -53,8 +53,6 @@ type Store interface {
 	// LinksAfter returns the next of an account's links, or for 0 of everyone's,
 	// by rising id: deleted ones too, but not those of campaigns.
 	LinksAfter(ctx context.Context, account int64, after uint64) ([]*link.Link, error)
-	// CountedBetween says which of the links from first to last have had a hit counted.
-	CountedBetween(ctx context.Context, first, last uint64) (map[uint64]bool, error)
 	// Land settles each arrival, in one write that a dry run undoes.
 	Land(ctx context.Context, arrivals []*Arrival, actor string, dryRun bool) error
 

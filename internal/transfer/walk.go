@@ -128,21 +128,30 @@ func (w *walk) shared(ctx context.Context) error {
 				return err
 			}
 		}
-		return w.linkReports(ctx, links)
+		return w.linkReports(ctx, links, totals)
 	})
 }
 
-// linkReports describes the clicks of those links that hop has counted any for.
-func (w *walk) linkReports(ctx context.Context, links []*link.Link) error {
+// linkReports describes the clicks of those links that have more than were imported.
+func (w *walk) linkReports(ctx context.Context, links []*link.Link, totals map[uint64]int64) error {
 	if w.describe == nil {
 		return nil
 	}
-	counted, err := w.Store.CountedBetween(ctx, links[0].ID, links[len(links)-1].ID)
+	var clicked []int64
 	for _, l := range links {
-		if err == nil && counted[l.ID] && !l.Deleted {
+		if totals[l.ID] > 0 {
+			clicked = append(clicked, int64(l.ID))
+		}
+	}
+	if len(clicked) == 0 {
+		return nil
+	}
+	imported, err := w.Reports.Store.Imported(ctx, rollup.LinkRows, clicked...)
+	for _, l := range links {
+		if err == nil && totals[l.ID] > imported[int64(l.ID)] {
 			ref := link.Ref{Domain: w.Links.Directory.Domain(l.Domain).Host, Code: l.Code}
 			if err = w.report(w.Reports.Link(ctx, w.caller, ref, everyValue)); fault.Is(err, fault.NotFound) {
-				err = nil // It has just been deleted.
+				err = nil // It was deleted.
 			}
 		}
 	}

@@ -5,7 +5,6 @@ import (
 	"database/sql"
 	"errors"
 
-	"hop/internal/click/rollup"
 	"hop/internal/fault"
 	"hop/internal/link"
 	"hop/internal/report"
@@ -38,17 +37,6 @@ func (s *Store) LinksAfter(ctx context.Context, account int64, after uint64) (li
 		return nil
 	}, linkSelect+"WHERE id > $1 AND campaign_id = 0 AND "+whose+" ORDER BY id LIMIT $2", int64(after), pageLinks, account)
 	return links, err
-}
-
-// CountedBetween implements transfer.Store.
-func (s *Store) CountedBetween(ctx context.Context, first, last uint64) (map[uint64]bool, error) {
-	ids, err := All(ctx, s.Conn, Value[int64], "SELECT DISTINCT id FROM click_rollups WHERE kind = $1 AND id BETWEEN $2 AND $3",
-		int64(rollup.LinkRows), int64(first), int64(last))
-	counted := make(map[uint64]bool, len(ids))
-	for _, id := range ids {
-		counted[uint64(id)] = true
-	}
-	return counted, err
 }
 
 // Land implements transfer.Store.
