@@ -241,3 +241,17 @@ func TestDashboardSingleSignOn(t *testing.T) {
 	s.get("/links").is(200, "acme/asha@example.com", "reader role")
 	s.post("/links", "url", "example.com").is(403)
 }
+
+func TestDashboardOnABucket(t *testing.T) {
+	t.Parallel()
+	c := newCloud(t, "s3")
+	a, b := c.serve(), c.serve()
+	s := a.surf()
+	s.on(b).post("/links", "url", "example.com/menu", "alias", "menu").is(303)
+	s.get("/links").is(200, "example.com/menu")
+	s.get("/links/127.0.0.1/menu").is(200, "QR code")
+	s.get("/campaigns").is(404)
+	s.post("/links/change", "action", "delete", "link", "127.0.0.1/menu").is(501)
+	s.post("/links/change", "action", "block", "link", "127.0.0.1/menu").is(303)
+	a.tap("menu").is(410)
+}

@@ -27,7 +27,7 @@ func (s *server) startDashboard(ctx context.Context) (err error) {
 		Door: s.door, ClientAddr: s.clientOf, SSO: web.SSO{ClientID: s.OIDCClientID, ClientSecret: s.OIDCClientSecret, Scopes: s.OIDCScopes},
 		Links: s.links, Full: s.sql != nil, Accounts: s.accountService, Campaigns: s.campaigns, Reports: s.reports,
 		Webhooks: s.webhooks, Files: s.redirects.Files, Transfer: s.transfers, Abuse: s.abuse,
-		CDN: len(s.CDN) > 0, Demo: s.demoFile != "",
+		Demo: s.demoFile != "",
 	}
 	if s.sql == nil {
 		config.Sessions, err = web.SealedSessions(os.Getenv(adminKeyVariable))

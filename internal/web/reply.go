@@ -42,7 +42,7 @@ func (v *visit) download(name, contentType string, write func(io.Writer) error) 
 	header := v.w.Header()
 	header.Set("Content-Type", contentType)
 	header.Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name}))
-	out := &patient{control: http.NewResponseController(v.w), w: v.w}
+	out := &watchedWriter{w: v.w}
 	err := write(out)
 	if err != nil && out.wrote {
 		v.explain(err)
@@ -51,6 +51,16 @@ func (v *visit) download(name, contentType string, write func(io.Writer) error) 
 		header.Del("Content-Disposition")
 	}
 	return err
+}
+
+type watchedWriter struct {
+	w     io.Writer
+	wrote bool
+}
+
+func (w *watchedWriter) Write(b []byte) (int, error) {
+	w.wrote = true
+	return w.w.Write(b)
 }
 
 // explain logs an error that is not the user's doing.

@@ -15,7 +15,7 @@ import (
 
 const (
 	allTime = "all"
-	// rankingSize is how many values a ranking names before "the rest".
+	// rankingSize is how many values a ranking names before "Others".
 	rankingSize = 6
 )
 
@@ -164,7 +164,7 @@ func (r *shownReport) Rankings() []ranking {
 	return rankings
 }
 
-var plainNames = map[string]string{"(other)": "The rest", "(direct)": "Direct, or from a message", "unknown": "Unknown", "tv": "TV"}
+var plainNames = map[string]string{"(other)": "Others", "(direct)": "Direct, or from a message", "unknown": "Unknown", "tv": "TV"}
 
 func showAccountReport(v *visit) error {
 	name := v.chosenAccount()

@@ -13,8 +13,7 @@ import (
 )
 
 const (
-	maxForm     = 1 << 20
-	formTimeout = time.Minute
+	maxForm = 1 << 20
 	// scriptHeader carries the CSRF token of a script's request, and so marks it as one.
 	scriptHeader = "Hop-Token"
 )
@@ -94,13 +93,10 @@ func (v *visit) readForm() error {
 		v.r.PostForm = url.Values{}
 		return nil
 	}
-	control := http.NewResponseController(v.w)
-	_ = control.SetReadDeadline(time.Now().Add(formTimeout))
 	v.r.Body = http.MaxBytesReader(v.w, v.r.Body, maxForm)
 	if err := v.r.ParseForm(); err != nil {
 		return errFormSize
 	}
-	_ = control.SetReadDeadline(time.Time{})
 	return nil
 }
 

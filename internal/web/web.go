@@ -40,7 +40,6 @@ type Config struct {
 	Transfer  *transfer.Service
 	Abuse     *abuse.Service
 
-	CDN  bool // links may be kept at the edge
 	Demo bool // every page says that its figures are simulated
 }
 
