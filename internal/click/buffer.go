@@ -46,10 +46,15 @@ type Buffer struct {
 	page     *page
 	accepted uint64
 	dropped  uint64
+	divisor  int // of its pages' size, and of its Recorder's queue
 }
 
 // NewBuffer returns an empty buffer.
-func NewBuffer() *Buffer { return &Buffer{page: newPage()} }
+func NewBuffer() *Buffer { return &Buffer{page: newPage(1), divisor: 1} }
+
+// NewSmallBuffer returns one of a quarter the size, which is still enough for
+// over 100,000 clicks a second.
+func NewSmallBuffer() *Buffer { return &Buffer{page: newPage(4), divisor: 4} }
 
 // Add copies the hit, or drops it if the buffer is full. It neither waits nor
 // allocates. A nil Buffer ignores hits.
@@ -103,12 +108,12 @@ type held struct {
 // text is a place in a page's bytes.
 type text struct{ start, end uint32 }
 
-func newPage() *page {
-	return &page{hits: make([]held, 0, pageHits), bytes: make([]byte, 0, pageBytes), seed: maphash.MakeSeed()}
+func newPage(divisor int) *page {
+	return &page{hits: make([]held, 0, pageHits/divisor), bytes: make([]byte, 0, pageBytes/divisor), seed: maphash.MakeSeed()}
 }
 
 func (p *page) add(h *Hit) bool {
-	if len(p.hits) == pageHits || len(p.bytes)+(1+textsPerHit)*longestText > pageBytes {
+	if len(p.hits) == cap(p.hits) || len(p.bytes)+(1+textsPerHit)*longestText > cap(p.bytes) {
 		return false
 	}
 	var flags Flags

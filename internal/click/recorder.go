@@ -62,7 +62,7 @@ type parcel struct {
 // hashed with keys of this process, and a click is counted once it is logged.
 // The locator and metrics may be nil too.
 func NewRecorder(buffer *Buffer, log Log, store RecorderStore, locator *visitor.Locator, metrics prometheus.Registerer) *Recorder {
-	r := &Recorder{buffer: buffer, log: log, store: store, source: rand.Uint64(), page: newPage()}
+	r := &Recorder{buffer: buffer, log: log, store: store, source: rand.Uint64(), page: newPage(buffer.divisor)}
 	r.packer.keys, r.packer.locator = keyring{shared: store, days: map[int64]cipher.Block{}}, locator
 	if metrics != nil {
 		metrics.MustRegister(ledger{r})
@@ -148,7 +148,7 @@ func (r *Recorder) renewKeys(ctx context.Context, now time.Time) {
 func (r *Recorder) enqueue(p parcel) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.queued+cap(p.Data) > queueBytes {
+	if r.queued+cap(p.Data) > queueBytes/r.buffer.divisor {
 		r.lost += uint64(p.clicks)
 		return
 	}

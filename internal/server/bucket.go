@@ -25,7 +25,7 @@ var bucketDrivers = map[string]func(ctx context.Context, name string) (bucket.Dr
 // its heap may grow by a quarter between collections rather than double.
 const (
 	sqlCacheSize    Bytes = 128 << 20
-	bucketCacheSize Bytes = 16 << 20
+	bucketCacheSize Bytes = 8 << 20
 	bucketGCPercent       = 25
 )
 

@@ -47,7 +47,11 @@ func (s *server) startClicks(context.Context) error {
 		s.campaigns.Taps = s.reports.Taps
 	}
 	if s.clickLog != nil {
-		s.redirects.Clicks = click.NewBuffer()
+		if s.bucket != nil {
+			s.redirects.Clicks = click.NewSmallBuffer()
+		} else {
+			s.redirects.Clicks = click.NewBuffer()
+		}
 		s.background(click.NewRecorder(s.redirects.Clicks, s.clickLog, shared, s.redirects.Locator, s.metrics).Run)
 	}
 	s.sqlAPI.Reports(s.reports)

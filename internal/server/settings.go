@@ -21,7 +21,7 @@ type Settings struct {
 
 	Redirect       int      `default:"302" enum:"301,302,307,308" help:"Status of links that have none of their own."`
 	TrustedProxies []string `default:"loopback" placeholder:"RANGE" help:"Ranges whose X-Forwarded-For is believed (loopback)."`
-	CacheSize      Bytes    `placeholder:"SIZE" help:"Memory for cached links (128MiB; 16MiB on a bucket or DynamoDB)."`
+	CacheSize      Bytes    `placeholder:"SIZE" help:"Memory for cached links (128MiB; 8MiB on a bucket or DynamoDB)."`
 	PurgeAfterDays int      `placeholder:"DAYS" help:"Each night, delete links that expired this many days ago (never)."`
 
 	AllowDomain  []string `group:"Destinations" placeholder:"DOMAIN" help:"Registrable domain that the operator's links may point to; repeatable (any public host)."`
