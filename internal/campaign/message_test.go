@@ -1,0 +1,33 @@
+package campaign
+
+import (
+	"strings"
+	"testing"
+
+	"hop/internal/fault"
+)
+
+// Whatever the text, doubling its braces makes it literal, and as a template it
+// is either refused with a cause or loses nothing but its {column} names.
+func FuzzMessage(f *testing.F) {
+	for _, seed := range []string{"Hi {name}, {{40%}} off: {short_url}", "{", "}{}", "{{{ a }}}", "=1", "{a}{b}₹\n"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		if text = strings.ToValidUTF8(text, ""); len(text) > maxMessage/4 {
+			return
+		}
+		m, err := parseMessage("Hi " + strings.NewReplacer("{", "{{", "}", "}}").Replace(text) + "{short_url}")
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := string(m.append(nil, nil, "LINK")); got != "Hi "+text+"LINK" {
+			t.Fatalf("%q became %q", text, got)
+		}
+		if m, err = parseMessage(text); err != nil && !fault.Is(err, fault.Invalid) {
+			t.Fatalf("no cause given: %v", err)
+		} else if err == nil && !strings.ContainsAny(text, "{}") && m.sample() != text {
+			t.Fatalf("%q became %q", text, m.sample())
+		}
+	})
+}
