@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"net/netip"
 	"os"
@@ -13,6 +14,7 @@ import (
 
 	"hop/internal/account"
 	"hop/internal/click"
+	"hop/internal/click/rollup"
 	"hop/internal/store/sqlstore"
 	"hop/internal/visitor"
 )
@@ -86,6 +88,24 @@ func (p *pipeline) count(t traffic) {
 	each("µs of CPU to log and count a click", cpu*1e6)
 	each("bytes a click in the seven-day log", log-logBefore)
 	each("bytes a click in the rollups", all-allBefore-(log-logBefore))
+}
+
+// fold does now what an hour would bring, and reports the CPU that it adds to each click.
+func (p *pipeline) fold(name string, clicks int) {
+	r, store := p.run, p.store.Clicks()
+	var ahead time.Duration
+	counter := &click.Counter{Log: p.store.ClickLog(), Store: store, Now: func() time.Time { return time.Now().Add(ahead) }}
+	r.Must(counter.CatchUp(r.Ctx))
+	ahead = 61 * time.Minute
+	defer r.profileSelf("fold")()
+	cpu := ownCPU()
+	for left := 1; left > 0; {
+		r.Must(counter.CatchUp(r.Ctx))
+		tails, err := store.Chains(r.Ctx, rollup.Tail, 0, math.MaxInt64)
+		r.Must(err)
+		left = len(tails)
+	}
+	r.Report(Figure{Name: name + ": µs of CPU a click to fold the rest later", Value: (ownCPU() - cpu) * 1e6 / float64(clicks)})
 }
 
 // bytes returns the size of the log's pages, and of all pages in use.

@@ -72,6 +72,8 @@ func (r *Run) reports(location string) {
 	r.Report(Figure{Name: "campaign taps, rows a second", Value: float64(rows) / seconds, Target: AtLeast(500_000)})
 	hop.timeToShow("a link's", shared[1], "/links/"+shared[1].Code, 5)
 	hop.timeToShow("a campaign's", personal[0], "/campaigns/night", 10)
+	hop.Stop()
+	p.fold("many links", clicks)
 }
 
 // timeReports asks for periods that cut the clicks in many ways, and reports the slowest.
