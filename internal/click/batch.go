@@ -165,7 +165,8 @@ func (b *Batch) readColumn(column []byte, field protowire.Number) bool {
 	}
 	var last int64
 	for i := range b.Clicks {
-		v, size := uint64(0), 1
+		var v uint64
+		size := 1
 		if len(column) > 0 && column[0] < 0x80 {
 			v = uint64(column[0])
 		} else if v, size = protowire.ConsumeVarint(column); size < 0 {

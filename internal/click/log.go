@@ -34,7 +34,7 @@ type Record struct {
 // is missing is read from its start.
 type Position map[int32]int64
 
-// Skip, as an offset, asks Read to leave the partition out.
+// Skip is an offset that asks Read to leave the partition out.
 const Skip int64 = -1
 
 // Flags are the facts of a request that mark it as no person's.

@@ -97,7 +97,7 @@ func (h *history) check(got *report.Report, zone *time.Location, from, to time.T
 			side = 0
 			cities[string(k.City)]++
 			links[k.Link]++
-			visitors[fmt.Sprint(k.Time.Day(), k.Addr, k.UserAgent)] = true
+			visitors[fmt.Sprint(k.Time.Day(), k.Addr, string(k.UserAgent))] = true
 		}
 		want[side]++
 		point[side]++

@@ -126,8 +126,8 @@ func TestAgeTakesMinutesLogAndKeysButNoTotal(t *testing.T) {
 	} {
 		r := newRig(t, location(), nil)
 		l := r.shorten()
-		for i, minute := range []time.Duration{1, 7, 20} {
-			r.buffer.Add(hit(l, daysAgo(1).Add(minute*time.Minute), i, android))
+		for i, minute := range []int{1, 7, 20} {
+			r.buffer.Add(hit(l, daysAgo(1).Add(time.Duration(minute)*time.Minute), i, android))
 			r.fold()
 		}
 		hourly := r.link(l, report.Query{Interval: "hour"})

@@ -80,7 +80,7 @@ func (e *Events) groupBy(span int64, id func(*Event) (int64, bool)) []group {
 		homes  = make([]int32, len(e.List))
 		total  int
 	)
-	start := int64(-Forever)
+	start := -Forever
 	for i := range e.List {
 		event := &e.List[i]
 		id, ok := id(event)
