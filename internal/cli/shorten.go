@@ -1,26 +1,15 @@
 package cli
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"os"
-	"strings"
+	"slices"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
-	"hop/internal/api"
 	"hop/internal/link"
-)
-
-const (
-	// batchBytes keeps a batch of long destinations within the API's limit.
-	batchBytes = 4 << 20
-	maxLine    = 1 << 20
 )
 
 type shortenCommand struct {
@@ -35,7 +24,7 @@ type shortenCommand struct {
 }
 
 func (*shortenCommand) Help() string {
-	return `Prints one short link a line, in order. A destination that is refused leaves an empty line, and the reason goes to standard error.
+	return `Prints one short link a line, in order. A destination that is refused leaves an empty line, and the reason goes to standard error. Empty lines of input are skipped.
 
 Examples:
 
@@ -49,6 +38,9 @@ func (s *shortenCommand) Run(ctx context.Context, c *Client) error {
 	if err := s.checkNew(); err != nil {
 		return err
 	}
+	if s.Password != nil && *s.Password == "-" && slices.Contains(s.URLs, "-") {
+		return errors.New("standard input cannot hold both the password and the destinations")
+	}
 	options, err := s.patch()
 	if err != nil {
 		return err
@@ -58,6 +50,9 @@ func (s *shortenCommand) Run(ctx context.Context, c *Client) error {
 		return err
 	}
 	if len(s.URLs) == 1 && s.URLs[0] != "-" {
+		if err := checkIntact(s.URLs[0]); err != nil {
+			return err
+		}
 		var created link.View
 		request.URL = s.URLs[0]
 		if err := c.call(ctx, http.MethodPost, "/links", request, &created); err != nil {
@@ -68,7 +63,10 @@ func (s *shortenCommand) Run(ctx context.Context, c *Client) error {
 	if s.Alias != "" && len(s.URLs) > 1 {
 		return errors.New("an alias names one link: give one destination with --alias")
 	}
-	b := batcher{client: c, request: request}
+	b, err := newBatcher(c, request)
+	if err != nil {
+		return err
+	}
 	for _, arg := range s.URLs {
 		if arg == "-" {
 			err = b.addLines(ctx, os.Stdin)
@@ -83,71 +81,4 @@ func (s *shortenCommand) Run(ctx context.Context, c *Client) error {
 		return err
 	}
 	return errReported
-}
-
-// batcher shortens any number of destinations, a bulk call at a time.
-type batcher struct {
-	client  *Client
-	request link.Request
-	batch   api.BulkRequest
-	lines   []int
-	size    int
-	failed  bool
-}
-
-func (b *batcher) addLines(ctx context.Context, r io.Reader) error {
-	lines := bufio.NewScanner(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
-	lines.Buffer(nil, maxLine)
-	n := 1
-	for ; lines.Scan(); n++ {
-		if url := strings.TrimSpace(lines.Text()); url != "" {
-			if err := b.add(ctx, url, n); err != nil {
-				return err
-			}
-		}
-	}
-	if err := lines.Err(); err != nil {
-		return errors.Join(b.flush(ctx), fmt.Errorf("line %d: %w", n, err))
-	}
-	return nil
-}
-
-func (b *batcher) add(ctx context.Context, url string, line int) error {
-	b.request.URL = url
-	b.batch.Links, b.lines = append(b.batch.Links, b.request), append(b.lines, line)
-	if b.size += len(url); len(b.lines) < link.MaxBatch && b.size < batchBytes {
-		return nil
-	}
-	return b.flush(ctx)
-}
-
-func (b *batcher) flush(ctx context.Context) error {
-	if len(b.lines) == 0 {
-		return nil
-	}
-	var reply struct {
-		Results []struct {
-			Link  struct{ ShortURL string }
-			Error string
-		}
-	}
-	if err := b.client.call(ctx, http.MethodPost, "/links/bulk", b.batch, &reply); err != nil {
-		return err
-	}
-	for i, result := range reply.Results {
-		if result.Error == "" {
-			continue
-		}
-		if b.failed = true; b.lines[i] > 0 {
-			say("hop: line %d: %.80q: %s", b.lines[i], b.batch.Links[i].URL, result.Error)
-		} else {
-			say("hop: %.80q: %s", b.batch.Links[i].URL, result.Error)
-		}
-	}
-	b.batch.Links, b.lines, b.size = b.batch.Links[:0], b.lines[:0], 0
-	return b.client.print(func(w io.Writer) {
-		for _, result := range reply.Results {
-			fmt.Fprintln(w, result.Link.ShortURL)
-		}
-	})
 }

@@ -8,11 +8,15 @@ import (
 	"reflect"
 	"strings"
 	"time"
+	"unicode/utf8"
 )
 
 // DecodeJSON reads a user's JSON into v. It fails with Invalid, also on a
 // field that v lacks: a misspelt option must not pass for an absent one.
 func DecodeJSON(data []byte, v any) error {
+	if !utf8.Valid(data) { // the decoder would swap the bytes for others, and say nothing
+		return Invalid.Errorf("the JSON is not UTF-8 text")
+	}
 	dec := json.NewDecoder(bytes.NewReader(data))
 	dec.DisallowUnknownFields()
 	err := dec.Decode(v)
