@@ -1,8 +1,10 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -21,6 +23,11 @@ func parseRules(texts []string) (rules rule.List, err error) {
 			continue
 		}
 		var r rule.Rule
+		// The zone goes first, since from and until are read in it.
+		isZone := func(word string) bool { return strings.HasPrefix(strings.ToLower(word), "tz=") }
+		if i := slices.IndexFunc(words, isZone); i > 0 {
+			words = slices.Concat(words[i:i+1], words[:i], words[i+1:])
+		}
 		for _, word := range words {
 			if err := addToRule(&r, word); err != nil {
 				return nil, fmt.Errorf("--rule %q: %w", text, err)
@@ -60,20 +67,30 @@ func addToRule(r *rule.Rule, word string) error {
 	case "url":
 		r.URL = value
 	case "from", "until":
-		var w when
-		if err := w.UnmarshalText([]byte(value)); err != nil {
-			return err
-		}
-		if w.span != 0 || w.days != 0 {
-			return fmt.Errorf("%s takes a date or a time, such as 2030-01-31 or 2030-01-31T19:00", key)
-		}
-		if key == "from" {
-			r.From = w.at
-		} else if r.Until = w.at; w.wholeDay {
-			r.Until = w.at.AddDate(0, 0, 1)
-		}
+		return addBound(r, key, value)
 	default:
 		return fmt.Errorf("%s is none of device, os, country, language, from, until, days, hours and tz", key)
+	}
+	return nil
+}
+
+// addBound reads from or until in the rule's zone, or else in this machine's.
+func addBound(r *rule.Rule, key, value string) error {
+	zone, err := time.LoadLocation(cmp.Or(r.TZ, "Local"))
+	if err != nil {
+		return fmt.Errorf("tz %q is not a time zone such as Asia/Kolkata", r.TZ)
+	}
+	var w when
+	if err := w.read(value, zone); err != nil {
+		return err
+	}
+	if w.span != 0 || w.days != 0 {
+		return fmt.Errorf("%s takes a date or a time, such as 2030-01-31 or 2030-01-31T19:00", key)
+	}
+	if key == "from" {
+		r.From = w.at
+	} else if r.Until = w.at; w.wholeDay {
+		r.Until = w.at.AddDate(0, 0, 1)
 	}
 	return nil
 }
@@ -91,10 +108,10 @@ func formatRule(r rule.Rule) string {
 	add("country", r.Country...)
 	add("language", r.Language...)
 	if !r.From.IsZero() {
-		add("from", r.From.Local().Format(time.RFC3339))
+		add("from", r.From.Local().Format(time.RFC3339Nano))
 	}
 	if !r.Until.IsZero() {
-		add("until", r.Until.Local().Format(time.RFC3339))
+		add("until", r.Until.Local().Format(time.RFC3339Nano))
 	}
 	add("days", r.Days...)
 	add("hours", r.Hours)

@@ -23,8 +23,11 @@ type when struct {
 var span = regexp.MustCompile(`^(\d{1,5}) ?(d|days?|w|weeks?)$`)
 
 // UnmarshalText implements encoding.TextUnmarshaler.
-func (w *when) UnmarshalText(text []byte) error {
-	typed := strings.ToLower(strings.TrimSpace(string(text)))
+func (w *when) UnmarshalText(text []byte) error { return w.read(string(text), time.Local) }
+
+// read takes a date or time that has no offset to be in the zone.
+func (w *when) read(text string, zone *time.Location) error {
+	typed := strings.ToLower(strings.TrimSpace(text))
 	if *w = (when{given: true}); typed == "never" {
 		return nil
 	}
@@ -41,7 +44,7 @@ func (w *when) UnmarshalText(text []byte) error {
 	}
 	stamp := strings.Replace(strings.ToUpper(typed), " ", "T", 1)
 	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04Z07:00", "2006-01-02T15:04:05", "2006-01-02T15:04", time.DateOnly} {
-		if at, err := time.ParseInLocation(layout, stamp, time.Local); err == nil {
+		if at, err := time.ParseInLocation(layout, stamp, zone); err == nil {
 			w.at, w.wholeDay = at, layout == time.DateOnly
 			return nil
 		}
