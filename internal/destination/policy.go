@@ -22,7 +22,7 @@ func (p Policy) Check(u URL) error {
 		return fault.Invalid.Errorf("this server allows only https destinations")
 	}
 	if !p.AllowPrivate && isPrivateHost(u.Host) {
-		return fault.Invalid.Errorf("%.80q is a loopback, private or internal host, which this server does not allow", u.Host)
+		return fault.Invalid.Errorf("%.80q is a loopback, private or internal host, which this server does not allow without --allow-private", u.Host)
 	}
 	return nil
 }

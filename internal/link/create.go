@@ -12,6 +12,7 @@ import (
 	"hop/internal/code"
 	"hop/internal/destination"
 	"hop/internal/fault"
+	"hop/internal/rule"
 )
 
 // Limits on creation.
@@ -55,14 +56,11 @@ func (e Expiry) At(now time.Time) (time.Time, error) {
 		}
 		return now.AddDate(0, 0, *e.TTLDays), nil
 	case e.ExpiresAt != nil:
-		at := e.ExpiresAt.UTC().Truncate(time.Millisecond)
-		if !at.After(now) {
+		at, err := rule.TidyTime(*e.ExpiresAt)
+		if err == nil && !at.After(now) {
 			return time.Time{}, invalid("expiresAt", "the expiry %s is in the past", e.ExpiresAt.Format(time.RFC3339))
 		}
-		if at.Year() > 9999 {
-			return time.Time{}, invalid("expiresAt", "the expiry is after the year 9999")
-		}
-		return at, nil
+		return at, fault.In("expiresAt", err)
 	}
 	return time.Time{}, nil
 }
@@ -218,7 +216,8 @@ func Reusable(existing, wanted *Link) bool {
 	sameExpiry := existing.ExpiresAt.Equal(wanted.ExpiresAt) ||
 		!wanted.ExpiresAt.IsZero() && lifetime%(24*time.Hour) == 0 && existing.ExpiresAt.Sub(existing.CreatedAt) == lifetime
 	// Each sender of a click-limited link means to give that many clicks.
-	return live && wanted.Terms.Value().MaxClicks == 0 && sameName && sameExpiry && existing.Campaign == 0 &&
+	terms := wanted.Terms.Value()
+	return live && terms.MaxClicks == 0 && terms.PasswordHash == "" && sameName && sameExpiry && existing.Campaign == 0 &&
 		existing.Account == wanted.Account && existing.Domain == wanted.Domain && existing.URL == wanted.URL &&
 		reflect.DeepEqual(existing.Extras, wanted.Extras)
 }

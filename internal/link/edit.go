@@ -2,7 +2,6 @@ package link
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"maps"
 	"reflect"
@@ -13,34 +12,6 @@ import (
 	"hop/internal/change"
 	"hop/internal/fault"
 )
-
-// Patch holds fields of Editable by their JSON names. A nil value clears a
-// field, and an absent one leaves it alone.
-type Patch map[string]any
-
-// Has reports whether the patch names any of the fields.
-func (p Patch) Has(fields ...string) bool {
-	return slices.ContainsFunc(fields, func(f string) bool { _, ok := p[f]; return ok })
-}
-
-// Apply merges the patch into the JSON form of the struct that v points to.
-// It fails with Invalid.
-func (p Patch) Apply(v any) error {
-	fields := map[string]any{}
-	text, err := json.Marshal(v)
-	if err == nil {
-		err = json.Unmarshal(text, &fields)
-	}
-	if err != nil {
-		return err
-	}
-	maps.Copy(fields, p)
-	if text, err = json.Marshal(fields); err != nil {
-		return err
-	}
-	reflect.ValueOf(v).Elem().SetZero()
-	return fault.DecodeJSON(text, v)
-}
 
 // Editable is what a Patch may set.
 type Editable struct {
@@ -59,54 +30,75 @@ func (s *Service) Edit(ctx context.Context, c account.Caller, ref Ref, p Patch) 
 	if err != nil {
 		return nil, err
 	}
+	fields := slices.DeleteFunc(slices.Sorted(maps.Keys(p)), func(f string) bool { return f == "blocked" || f == "blockReason" })
 	return s.Update(ctx, c, ref, func(m *Match, l *Link) (change.Action, string, error) {
-		terms := m.ownTerms().Value()
-		e := Editable{Options: l.Options, Terms: terms.Terms}
+		e := Editable{Options: l.Options, Terms: m.ownTerms().Value().Terms}
 		if err := p.Apply(&e); err != nil {
 			return "", "", err
 		}
-		var err error
-		if p.Has("url") && e.URL != l.URL {
-			if l.URL, err = s.Gate.Check(l.Account, e.URL); err != nil {
-				return "", "", fault.In("url", err)
-			}
-		}
-		if p.Has("expiresAt", "ttlDays") && (e.ExpiresAt == nil || !e.ExpiresAt.Equal(l.ExpiresAt)) {
-			if l.ExpiresAt, err = e.At(Now()); err != nil {
+		// Nothing that is amiss with the rest of a link may keep it from being blocked.
+		if len(fields) > 0 {
+			if err := s.editFields(ctx, m, l, p, &e, hash); err != nil {
 				return "", "", err
 			}
 		}
-		l.Options = e.Options
-		if err := l.Tidy(); err != nil {
-			return "", "", err
+		action, err := editBlock(c, m, l, p, &e)
+		if action == Edited {
+			return Edited, strings.Join(fields, ", "), err
+		} else if len(fields) > 0 {
+			return action, strings.TrimSpace(l.BlockReason + " (and edited " + strings.Join(fields, ", ") + ")"), err
 		}
-		if terms.Terms = e.Terms; p.Has("password") {
-			terms.PasswordHash = hash
-		}
-		if err := s.editTerms(m, l, terms); err != nil {
-			return "", "", err
-		}
-		if err := s.checkEdge(l, m.Link.EdgeTTL); err != nil {
-			return "", "", err
-		}
-		if err := s.Gate.Rescreen(ctx, l, m.Effective().Destinations()); err != nil {
-			return "", "", err
-		}
-		if !p.Has("blocked") {
-			if p.Has("blockReason") {
-				return "", "", invalid("blockReason", "blockReason goes with blocked")
-			}
-			return Edited, strings.Join(slices.Sorted(maps.Keys(p)), ", "), nil
-		}
-		if e.Blocked != nil && *e.Blocked {
-			err := l.Block(c, e.BlockReason)
-			return Blocked, l.BlockReason, err
-		}
-		if m.Campaign != nil && m.Campaign.Shared.Blocks != 0 {
-			return "", "", fault.Conflict.Errorf("the link's whole campaign is blocked: unblock the campaign")
-		}
-		return Unblocked, "", l.Unblock(c)
+		return action, l.BlockReason, err
 	})
+}
+
+// editFields gives l, a copy of the matched link, all of the patched e but its block.
+func (s *Service) editFields(ctx context.Context, m *Match, l *Link, p Patch, e *Editable, passwordHash string) (err error) {
+	if p.Has("url") && e.URL != l.URL {
+		if l.URL, err = s.Gate.Check(l.Account, e.URL); err != nil {
+			return fault.In("url", err)
+		}
+	}
+	if p.Has("expiresAt", "ttlDays") && (e.ExpiresAt == nil || !e.ExpiresAt.Equal(l.ExpiresAt)) {
+		if l.ExpiresAt, err = e.At(Now()); err != nil {
+			return err
+		}
+	}
+	l.Options = e.Options
+	if err := l.Tidy(); err != nil {
+		return err
+	}
+	if !p.Has("password") {
+		passwordHash = m.Terms().Value().PasswordHash
+	}
+	if err := s.editTerms(m, l, StoredTerms{e.Terms, passwordHash}); err != nil {
+		return err
+	}
+	if err := s.checkEdge(l, m.Link.EdgeTTL); err != nil {
+		return err
+	}
+	return s.Gate.Rescreen(ctx, l, m.Effective().Destinations())
+}
+
+// editBlock blocks or unblocks l. The action is Edited if that changed nothing,
+// as when a client sends every field with each edit.
+func editBlock(c account.Caller, m *Match, l *Link, p Patch, e *Editable) (action change.Action, err error) {
+	blocks, reason := l.Blocks, l.BlockReason
+	switch {
+	case !p.Has("blocked") && p.Has("blockReason"):
+		err = invalid("blockReason", "blockReason goes with blocked")
+	case !p.Has("blocked"):
+	case e.Blocked != nil && *e.Blocked:
+		action, err = Blocked, l.Block(c, e.BlockReason)
+	case m.Campaign != nil && m.Campaign.Shared.Blocks != 0:
+		err = fault.Conflict.Errorf("the link's whole campaign is blocked: unblock the campaign")
+	default:
+		action, err = Unblocked, l.Unblock(c)
+	}
+	if l.Blocks == blocks && l.BlockReason == reason {
+		action = Edited
+	}
+	return action, err
 }
 
 // Block adds the caller's block. An owner's reason does not replace that of a

@@ -27,6 +27,9 @@ func Reserved(name string) bool {
 
 // CheckAlias fails with Invalid unless people may choose the alias.
 func CheckAlias(alias string) error {
+	if alias == "" {
+		return invalid("alias", "the alias is blank")
+	}
 	for part := range strings.SplitSeq(alias, "/") {
 		if part == "" {
 			return invalid("alias", "the alias %q has a slash that is not between two parts", alias)

@@ -122,7 +122,10 @@ func (s *Service) Settle(t StoredTerms, old *StoredTerms, expiresAt time.Time, c
 		return nil, nil
 	}
 	settled := new(t)
-	settled.StartsAt = t.StartsAt.UTC().Truncate(time.Millisecond)
+	var err error
+	if settled.StartsAt, err = rule.TidyTime(t.StartsAt); err != nil {
+		return nil, fault.In("startsAt", err)
+	}
 	if expiresAt.After(time.Now()) && !settled.StartsAt.Before(expiresAt) {
 		return nil, invalid("startsAt", "the link would expire on %s, before it starts: give a later expiry", expiresAt.Format(time.RFC3339))
 	}
@@ -151,7 +154,6 @@ func (s *Service) Settle(t StoredTerms, old *StoredTerms, expiresAt time.Time, c
 			return nil, err
 		}
 	}
-	var err error
 	if settled.Rules, err = t.Rules.Tidy(); err != nil {
 		return nil, fault.In("rules", err)
 	}

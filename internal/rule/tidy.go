@@ -105,8 +105,22 @@ func tidyLanguage(given string) (string, error) {
 	return tag.String(), nil
 }
 
-func (r *Rule) tidyTimes() error {
-	r.From, r.Until = r.From.UTC().Truncate(time.Millisecond), r.Until.UTC().Truncate(time.Millisecond)
+// TidyTime returns a moment as it is stored, or fails with fault.Invalid. The
+// last day of 9999, a common way to say "never", can end in 10000 in UTC, which JSON cannot hold.
+func TidyTime(t time.Time) (time.Time, error) {
+	if year := t.UTC().Year(); year < 1 || year > 9999 {
+		return time.Time{}, fault.Invalid.Errorf("%s is outside the years 1 to 9999 in UTC", t.Format(time.RFC3339))
+	}
+	return t.UTC().Truncate(time.Millisecond), nil
+}
+
+func (r *Rule) tidyTimes() (err error) {
+	if r.From, err = TidyTime(r.From); err != nil {
+		return err
+	}
+	if r.Until, err = TidyTime(r.Until); err != nil {
+		return err
+	}
 	if !r.Until.IsZero() && !r.From.Before(r.Until) {
 		return errors.New("from must be before until")
 	}
