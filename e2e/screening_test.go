@@ -201,3 +201,35 @@ func TestGoogleVerdictsAreNotKept(t *testing.T) {
 		n.comesTo(302, fresh)
 	})
 }
+
+func TestGuardsWithoutSQL(t *testing.T) {
+	t.Parallel()
+	c, idp := newCloud(t, "s3"), newIssuer(t)
+	n := c.newNode(idp.flags("--oidc-grant", "aud=hop:operator/writer")...)
+	n.env, n.key = append(n.env, "HOP_ADMIN_KEY="), idp.token(nil)
+	n.flags = append(n.flags, "--blocklist", n.file("feed.txt", "evil.example\n"))
+	n.start()
+
+	n.api("POST", "/links", object{"url": "evil.example"}).is(422, "blocklist")
+	n.api("POST", "/accounts", object{"name": "acme"}, "Idempotency-Key", "k").is(501)
+	good, bad := n.create(object{"url": "shop.example/good"}), n.create(object{"url": "shop.example/bad", "alias": "Bad"})
+	n.file("feed.txt", "https://shop.example/bad\n")
+	n.comesTo(410, bad)
+	n.fails("only the operator", "unblock", bad)
+	n.tap(good+"+").is(200, "https://shop.example/good")
+	n.report(good, "spam", "").is(405)
+
+	for i := range 30 {
+		n.tap(fmt.Sprintf("Zz%07d", i), from("203.0.113.1")...).is(404)
+	}
+	n.tap(good, from("203.0.113.1")...).isThrottled()
+
+	google := newWebRisk(t, "")
+	n.restart(google.flags...)
+	clean, listed := n.create(object{"url": "shop.example/clean"}), n.create(object{"url": "shop.example/listed"})
+	n.tap(clean).warnsOf("https://shop.example/clean")
+	google.word.Store("listed")
+	n.restart()
+	n.comesTo(302, clean)
+	n.comesTo(410, listed)
+}
