@@ -22,9 +22,8 @@ func init() {
 }
 
 // blocklist writes a feed of hosts and pages that lists none of the benchmark's
-// destinations. With onOurHost it lists another page of their host, so that
-// each one has to be read in full.
-func (r *Run) blocklist(entries int, onOurHost bool) []string {
+// destinations, and ends with the given lines.
+func (r *Run) blocklist(entries int, lines string) []string {
 	var feed bytes.Buffer
 	for i := range entries {
 		if i%4 == 0 {
@@ -33,9 +32,7 @@ func (r *Run) blocklist(entries int, onOurHost bool) []string {
 			fmt.Fprintf(&feed, "https://pages%d.example.net/account/verify/%x.php?id=%d\n", i/2, i*7919, i)
 		}
 	}
-	if onOurHost {
-		feed.WriteString("https://shop.example.com/uploads/login.html\n")
-	}
+	feed.WriteString(lines)
 	return []string{"--blocklist", r.File("feed.txt", feed.Bytes())}
 }
 
@@ -63,7 +60,7 @@ func guardedRedirects(r *Run) {
 		plain = r.StartHop(ServerCore)
 		*hopPath = this
 	}
-	guarded := r.StartHop(ServerCore, r.blocklist(r.Size(1_000_000), true)...)
+	guarded := r.StartHop(ServerCore, r.blocklist(r.Size(1_000_000), "")...)
 	guarded.CLI("account", "create", "doubtful", "--unvetted")
 	guarded.CLI("account", "create", "stopped")
 	guarded.CLI("account", "suspend", "stopped")
@@ -101,7 +98,9 @@ func guardedRedirects(r *Run) {
 func screenedCampaigns(r *Run) {
 	rows, entries := r.Size(2_000_000), r.Size(1_000_000)
 	template, own := r.Customers(rows, false), r.Customers(rows, true)
-	elsewhere, onOurHost := r.blocklist(entries, false), r.blocklist(entries, true)
+	elsewhere, onOurHost := r.blocklist(entries, ""), r.blocklist(entries, "https://shop.example.com/uploads/login.html")
+	// The worst case: every row has to be put together and read to its end.
+	onOurPage := r.blocklist(entries, customerURL(rows))
 	campaign := func(file Customers, flags ...string) func() float64 {
 		return func() float64 {
 			hop := r.StartHop(AnyCore, flags...)
@@ -114,10 +113,11 @@ func screenedCampaigns(r *Run) {
 			return seconds
 		}
 	}
-	took := Alternate(campaign(template), campaign(template, elsewhere...), campaign(template, onOurHost...), campaign(own), campaign(own, onOurHost...))
+	took := Alternate(campaign(template), campaign(template, elsewhere...), campaign(template, onOurHost...), campaign(own), campaign(own, onOurHost...), campaign(template, onOurPage...))
 	r.Report(Figure{"seconds, template", Median(took[1]), "no blocklist", Median(took[0]), RatioAtMost(1.5)})
 	r.Report(Figure{"seconds, template on a host with a listed page", Median(took[2]), "no blocklist", Median(took[0]), RatioAtMost(1.5)})
 	r.Report(Figure{"seconds, a URL in each row, on such a host", Median(took[4]), "no blocklist", Median(took[3]), RatioAtMost(1.5)})
+	r.Report(Figure{"seconds, template whose page is listed with another query", Median(took[5]), "no blocklist", Median(took[0]), RatioAtMost(1.5)})
 
 	var with, without *Hop
 	bare, loading := Timed(func() { without = r.StartHop(AnyCore) }), Timed(func() { with = r.StartHop(AnyCore, elsewhere...) })

@@ -94,7 +94,7 @@ func (s *Sweeper) campaign(ctx context.Context, p pass, c *campaign.Campaign) er
 // listedRows returns the links that a feed lists, and adds the others to the
 // sample. It leaves out those with rows of their own, which are swept as links.
 func (s *Sweeper) listedRows(ctx context.Context, c *campaign.Campaign, sample *screen.Sample) (hits []hit, err error) {
-	watched := c.Template == nil || s.Screener.Watches(c.Template.Origin().Text)
+	watched := c.Template == nil || s.Screener.WatchesTemplate(c.Template)
 	var buffer []byte
 	err = campaign.Walk(ctx, s.Campaigns, c.ID(), func(first uint64, runs []*link.Run) error {
 		for n, run := range runs {
@@ -108,7 +108,7 @@ func (s *Sweeper) listedRows(ctx context.Context, c *campaign.Campaign, sample *
 						return errEnough
 					}
 					if !watched && !row.HasOwnURL() {
-						break // the rest of the run is on the same host
+						break // the rest of the run follows the same template
 					}
 				}
 				row, rest, ok = rest.Cut()

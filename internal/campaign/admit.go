@@ -22,7 +22,7 @@ type admission struct {
 	account int64
 	sample  *screen.Sample
 
-	watched  bool // a feed lists pages on the template's host
+	watched  bool // a feed could list what the template gives
 	toSample int  // rows of the template still to be offered to the sample
 	expanded []byte
 }
@@ -36,7 +36,7 @@ func (s *Service) newAdmission(account int64) *admission {
 
 // template checks a template once, since no value can change its host.
 func (a *admission) template(t *destination.Template) error {
-	if a.watched = a.gate.Screener.Watches(t.Origin().Text); a.sample != nil {
+	if a.watched = a.gate.Screener.WatchesTemplate(t); a.sample != nil {
 		a.toSample = templateSample
 	}
 	return a.gate.AllowHost(a.account, t.Origin())

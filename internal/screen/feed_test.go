@@ -119,6 +119,23 @@ bare.example/page
 	}
 }
 
+func TestOnlyTemplatesThatCouldBeListedAreWatched(t *testing.T) {
+	s := start(t, Config{Feeds: []string{feedFile(t, "evil.example\nshop.example/bad\nshop.example/view?a=1&id=2\n")}})
+	for text, want := range map[string]bool{
+		"https://good.example/{x}": false, "https://evil.example/?{x}": true,
+		"https://shop.example/{x}": true, "https://shop.example/b{x}?y": true, "https://shop.example/sale?c={x}": false,
+		"https://shop.example/bad#{x}": true, "https://shop.example/view?a=1&id={x}": true,
+	} {
+		template, err := destination.ParseTemplate(text)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := s.WatchesTemplate(template); got != want {
+			t.Errorf("%s: watched %v, want %v", text, got, want)
+		}
+	}
+}
+
 func TestUnreadableFileStopsTheStart(t *testing.T) {
 	for path, cause := range map[string]string{
 		filepath.Join(t.TempDir(), "absent"):                 "no such file",
@@ -223,9 +240,9 @@ func TestLargeFeedIsExactAndCompact(t *testing.T) {
 
 func BenchmarkRefuses(b *testing.B) {
 	s := largeFeed(b, 1_000_000)
-	for _, host := range []string{"www.shop.example", "host1.example"} {
-		b.Run(host, func(b *testing.B) {
-			url := "https://" + host + "/sale/diwali?c=1234567&utm_source=sms&utm_medium=text&utm_campaign=diwali"
+	for _, page := range []string{"www.shop.example/sale", "host1.example/sale"} {
+		b.Run(page, func(b *testing.B) {
+			url := "https://" + page + "/diwali?c=1234567&utm_source=sms&utm_medium=text&utm_campaign=diwali"
 			for b.Loop() {
 				_ = s.Refuses(url)
 			}

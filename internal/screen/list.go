@@ -9,16 +9,13 @@ import (
 	"github.com/cespare/xxhash/v2"
 )
 
-// maxQueryParts bounds the work of looking for a listed query at the start of a longer one.
-const maxQueryParts = 32
-
 // seed is secret, so that no one can get an innocent page refused by
 // submitting to a feed a URL made to share its hash.
 var seed = maphash.MakeSeed()
 
 // list is one copy of a feed: an open-addressed set of 64-bit hashes, with no
 // pointers for the collector to follow. Each listed page also marks its host,
-// so a URL on a host with nothing listed is cleared without reading its path.
+// and each listed query its path, so a URL is read only as far as it matters.
 type list struct {
 	slots   []uint64
 	entries int
@@ -32,7 +29,8 @@ func subKey(parent uint64, s string) uint64 {
 	return bits.RotateLeft64(parent, 23)*0x9e3779b97f4a7c15 + maphash.String(seed, s)
 }
 
-func hasPagesKey(host uint64) uint64 { return ^host }
+// markKey says that something beneath the key is listed.
+func markKey(key uint64) uint64 { return ^key }
 
 func pathKey(host uint64, p page) uint64 { return subKey(host, strings.TrimSuffix(p.path, "/")) }
 
@@ -51,9 +49,12 @@ func (b *listBuilder) addPage(p page) {
 	host := hostKey(p.host)
 	key := pathKey(host, p)
 	if len(p.query) > 1 {
-		key = subKey(key, p.query)
+		b.keys = append(b.keys, markKey(key))
+		for part := range strings.SplitSeq(p.query, "&") {
+			key = subKey(key, part)
+		}
 	}
-	b.keys = append(b.keys, hasPagesKey(host), key)
+	b.keys = append(b.keys, markKey(host), key)
 	b.entries++
 	b.digest += xxhash.Sum64String(p.host + p.path + p.query)
 }
@@ -92,7 +93,7 @@ func (l *list) host(host string) (whole, pages bool) {
 	for parent := host; ; {
 		_, parent, _ = strings.Cut(parent, ".")
 		if !strings.Contains(parent, ".") {
-			return false, l.has(hasPagesKey(key))
+			return false, l.has(markKey(key))
 		}
 		if l.has(hostKey(parent)) {
 			return true, false
@@ -109,17 +110,31 @@ func (l *list) lists(host, rest string) bool {
 	if whole, pages := l.host(host); !pages || rest == noPage {
 		return whole
 	}
-	p := newPage(host, rest)
-	key := pathKey(hostKey(host), p)
-	if l.has(key) || l.has(subKey(key, p.query)) {
-		return true
+	key, whole, queries := l.path(host, rest)
+	if whole || !queries {
+		return whole
 	}
-	for i, parts := 0, 0; i < len(p.query) && parts < maxQueryParts; i++ {
-		if p.query[i] == '&' {
-			if parts++; l.has(subKey(key, p.query[:i])) {
-				return true
-			}
+	for part := range strings.SplitSeq(newPage(host, rest).query, "&") {
+		if key = subKey(key, part); l.has(key) {
+			return true
 		}
 	}
 	return false
+}
+
+// path reports whether the URL's path is listed with any query, or with some.
+func (l *list) path(host, rest string) (key uint64, whole, queries bool) {
+	rest, _, _ = strings.Cut(rest, "?")
+	key = pathKey(hostKey(host), newPage(host, rest))
+	return key, l.has(key), l.has(markKey(key))
+}
+
+// watches reports whether a URL that starts so could be listed.
+func (l *list) watches(host, start string) bool {
+	whole, pages := l.host(host)
+	if !pages || !strings.ContainsAny(start, "?#") {
+		return whole || pages
+	}
+	_, whole, queries := l.path(host, start)
+	return whole || queries
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
+	"hop/internal/destination"
 	"hop/internal/fault"
 )
 
@@ -125,21 +126,25 @@ func (s *Screener) listed(host, rest string) error {
 	return nil
 }
 
-// Watches reports whether any page on the URL's host is listed. If none is,
-// the other URLs on that host need no check of their own.
-func (s *Screener) Watches(url string) bool {
-	if s == nil {
-		return false
+// Watches reports whether a feed could list a URL that starts with the text,
+// which must include the whole host. If not, such URLs need no check of their own.
+func (s *Screener) Watches(start string) bool {
+	host, rest := splitHost(start)
+	return s != nil && slices.ContainsFunc(s.feeds, func(f *feed) bool {
+		l := f.copy.Load()
+		return l != nil && l.watches(host, rest)
+	})
+}
+
+// WatchesTemplate is Watches for all that a template can give.
+func (s *Screener) WatchesTemplate(t *destination.Template) bool {
+	a := t.Append(nil, func(int) []byte { return []byte("a") })
+	b := t.Append(nil, func(int) []byte { return []byte("b") })
+	fixed := 0
+	for fixed < len(a) && a[fixed] == b[fixed] {
+		fixed++
 	}
-	host, _ := splitHost(url)
-	for _, f := range s.feeds {
-		if l := f.copy.Load(); l != nil {
-			if whole, pages := l.host(host); whole || pages {
-				return true
-			}
-		}
-	}
-	return false
+	return s.Watches(string(a[:fixed]))
 }
 
 // Offline reports whether Check would add nothing to Refuses.
