@@ -147,13 +147,22 @@ func (d *Directory) AccountNamed(c Caller, name string) (*Account, error) {
 // Suspended reports whether all of an account's links are switched off.
 func (d *Directory) Suspended(id int64) bool {
 	x := d.current.Load()
-	return x.anySuspends && x.accounts[id] != nil && x.accounts[id].Suspended
+	return x.anySuspends && x.terms(id).Suspended
 }
 
 // Unvetted reports whether all of an account's links show the notice page.
 func (d *Directory) Unvetted(id int64) bool {
 	x := d.current.Load()
-	return x.anyUnvetted && x.accounts[id] != nil && x.accounts[id].Unvetted
+	return x.anyUnvetted && x.terms(id).Unvetted
+}
+
+var noTerms Terms
+
+func (x *index) terms(id int64) *Terms {
+	if a := x.accounts[id]; a != nil {
+		return &a.Terms
+	}
+	return &noTerms
 }
 
 // Domain returns a domain, or nil.

@@ -15,6 +15,9 @@ type Guesses struct {
 	perAgent, perAddress int64
 	counts               *counter
 	until                atomic.Int64 // when the last throttle ends; 0 if there is none
+	// near is until for each group of addresses. It fits in the processor's
+	// cache and takes no lock, so one guesser does not slow everyone else.
+	near [1024]atomic.Int64
 }
 
 // NewGuesses allows so many misses a minute for one user agent at an address,
@@ -24,13 +27,19 @@ func NewGuesses(perAgent, perAddress int) *Guesses {
 }
 
 // Active reports whether anyone is throttled. While no one is, it is one atomic load.
-func (g *Guesses) Active() bool {
-	until := g.until.Load()
-	return until != 0 && g.activeUntil(until)
+func (g *Guesses) Active() bool { return running(&g.until) }
+
+// Near reports whether anyone at or near the address may be throttled.
+func (g *Guesses) Near(addr netip.Addr) bool { return running(g.group(addr)) }
+
+func (g *Guesses) group(addr netip.Addr) *atomic.Int64 {
+	return &g.near[addressKey(addr)%uint64(len(g.near))]
 }
 
-func (g *Guesses) activeUntil(until int64) bool {
-	return int64(clock()) < until || !g.until.CompareAndSwap(until, 0)
+// running reports whether a deadline is still ahead, and clears it once it is not.
+func running(deadline *atomic.Int64) bool {
+	until := deadline.Load()
+	return until != 0 && (int64(clock()) < until || !deadline.CompareAndSwap(until, 0))
 }
 
 // Wait is how long the client is throttled for, or 0.
@@ -47,7 +56,9 @@ func (g *Guesses) Wait(addr netip.Addr, agent []byte) (wait time.Duration) {
 func (g *Guesses) Miss(addr netip.Addr, agent []byte) {
 	for _, r := range g.rules(addr, agent) {
 		if r.limit > 0 && g.counts.take(r.key, 1, r.limit).Remaining == 0 {
-			g.until.Store(int64(clock() + g.counts.window))
+			until := int64(clock() + g.counts.window)
+			g.group(addr).Store(until)
+			g.until.Store(until)
 		}
 	}
 }

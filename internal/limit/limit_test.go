@@ -33,14 +33,14 @@ func TestGuesserIsThrottledUntilItsMinuteEnds(t *testing.T) {
 			g.Miss(someone, phone)
 			time.Sleep(time.Second)
 		}
-		if wait := g.Wait(someone, phone); !g.Active() || wait != 30*time.Second {
+		if wait := g.Wait(someone, phone); !g.Active() || !g.Near(someone) || wait != 30*time.Second {
 			t.Fatalf("active %v, wait %v; want the 30 s left of the minute", g.Active(), wait)
 		}
 		if g.Wait(someone, []byte("laptop")) != 0 || g.Wait(someone.Next(), phone) != 0 {
 			t.Error("a neighbour is throttled too")
 		}
 		time.Sleep(time.Minute)
-		if g.Active() || g.Wait(someone, phone) != 0 {
+		if g.Active() || g.Near(someone) || g.Wait(someone, phone) != 0 {
 			t.Error("still throttled a minute later")
 		}
 	})
@@ -112,5 +112,17 @@ func TestGuessCheckDoesNotAllocate(t *testing.T) {
 	g := NewGuesses(1, 1)
 	if n := testing.AllocsPerRun(100, func() { g.Miss(someone, phone); g.Active(); g.Wait(someone, phone) }); n != 0 {
 		t.Errorf("%v allocations", n)
+	}
+}
+
+// BenchmarkBystander is what a visitor pays while someone else is throttled.
+func BenchmarkBystander(b *testing.B) {
+	g := NewGuesses(1, 1)
+	g.Miss(someone, phone)
+	addr := netip.MustParseAddr("11.0.0.0")
+	for b.Loop() {
+		if addr = addr.Next(); g.Active() && g.Near(addr) && g.Wait(addr, phone) > 0 && addr != someone {
+			b.Fatal("a bystander is throttled")
+		}
 	}
 }
