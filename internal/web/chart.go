@@ -103,7 +103,7 @@ func pad(r *report.Report, now time.Time) []report.Point {
 		points = append(points, report.Point{Start: shift(last, r.Interval, n)})
 	}
 	var before []report.Point
-	for n := 0; n < 10*mostPoints; n++ {
+	for n := range 10 * mostPoints {
 		if size := n + len(points); r.From.IsZero() && n > 0 && size >= fewestPoints || !shift(first, r.Interval, -n).After(r.From) && size > 1 {
 			break
 		}

@@ -45,7 +45,7 @@ func (v *visit) download(name, contentType string, write func(io.Writer) error) 
 	out := &watchedWriter{w: v.w}
 	err := write(out)
 	if err != nil && out.wrote {
-		v.explain(err)
+		_ = v.explain(err)
 		panic(http.ErrAbortHandler)
 	} else if err != nil {
 		header.Del("Content-Disposition")
