@@ -143,6 +143,11 @@ func TestBucketWithRedisAndKafka(t *testing.T) {
 	flags := []string{"--redis", redis.URL, "--kafka", broker.Addr}
 	a, b := c.serve(flags...), c.serve(flags...)
 
+	// Redis must keep no absence: nothing would tell it of another program's new link.
+	a.tap("Later").is(404)
+	c.server.Put(t, c.url, "Later", "https://example.org/later")
+	becomes(t, 302, func() int { return a.tap("Later").status })
+
 	// A link that b has never read can come only from Redis. On a busy machine
 	// Redis may be passed over for a moment, so try more than one.
 	var code string

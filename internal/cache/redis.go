@@ -120,11 +120,14 @@ func (r *redisTier) get(ctx context.Context, now change.Mark, key change.Key) (l
 // fill is put, in the background. It passes absences over: they may end at any
 // time, and a flood of guesses must not push links out.
 func (r *redisTier) fill(at change.Mark, key change.Key, e link.Entry) {
-	if r != nil && e != (link.Entry{}) {
+	if r != nil && present(e) {
 		key.Name = strings.Clone(key.Name)
 		offer(r.fills, dated{at, key, e})
 	}
 }
+
+// present is false for every absence, including one that carries a Doubt.
+func present(e link.Entry) bool { return e.Link != nil || e.Run != nil || e.Campaign != nil }
 
 // forget deletes what an edit made stale. Nothing depends on it but that a
 // deleted link's destination does not lie about for two days.

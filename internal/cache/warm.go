@@ -23,7 +23,7 @@ func (s *Shared) Fill(ctx context.Context, keys []change.Key, load func(context.
 	}
 	copies := make([]dated, 0, len(entries))
 	for key, e := range entries {
-		if e != (link.Entry{}) {
+		if present(e) {
 			copies = append(copies, dated{now, key, e})
 		}
 	}
