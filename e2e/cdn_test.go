@@ -3,6 +3,7 @@ package e2e
 import (
 	"fmt"
 	"os"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -18,7 +19,10 @@ func behindVarnish(t *testing.T, store string) (origin, edge *node) {
 	origin = newNode(t, "--store", store)
 	addr := strings.TrimPrefix(origin.public, "http://")
 	local := strings.NewReplacer("hop1:8080", addr, "hop2:8080", addr, `std.getenv("HOP_VARNISH_TOKEN")`, `"token"`)
-	varnish := testserver.Varnish(t, local.Replace(string(vcl)))
+	compose, err := os.ReadFile("../deploy/compose/compose.yaml")
+	must(t, err)
+	limits := regexp.MustCompile(`command: \[(-p, .*)\]`).FindSubmatch(compose)[1]
+	varnish := testserver.Varnish(t, local.Replace(string(vcl)), strings.Split(string(limits), ", ")...)
 	origin.flags = append(origin.flags, "--cdn", "varnish://token@"+varnish.Addr)
 	origin.start()
 	edge = origin.as(adminKey)
@@ -44,6 +48,10 @@ func TestVarnishKeepsChosenLinksUntilTheyChange(t *testing.T) {
 		for range 3 {
 			equal(t, answer(plain)(), "302https://example.com/plain false")
 		}
+
+		long := "https://example.com/?q=" + strings.Repeat("x", 32_000)
+		edge.tap(n.create(object{"url": long})).leadsTo(long)
+		edge.send("GET", edge.public+"/"+plain, nil, "Cookie", strings.Repeat("x", 12_000)).is(302)
 
 		n.hop("shorten", "example.com/1", "--alias", "viral", "--edge-ttl", "1h")
 		for _, step := range []struct{ command, want string }{

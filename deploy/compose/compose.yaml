@@ -42,6 +42,8 @@ services:
   varnish:
     image: varnish:7.7
     restart: unless-stopped
+    # By default a header may have 8 KB. A destination may have 32, and a request's headers 16.
+    command: [-p, http_resp_hdr_len=64k, -p, http_resp_size=72k, -p, http_req_hdr_len=16k, -p, workspace_backend=192k]
     # It looks the nodes' addresses up once, when it starts.
     depends_on:
       hop1: { condition: service_started, restart: true }

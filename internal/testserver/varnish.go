@@ -6,8 +6,8 @@ import (
 	"syscall"
 )
 
-// Varnish starts Varnish with a configuration in VCL.
-func Varnish(tb TB, vcl string) *Process {
+// Varnish starts Varnish with a configuration in VCL, and extra command-line arguments.
+func Varnish(tb TB, vcl string, args ...string) *Process {
 	tb.Helper()
 	varnishd := Program(tb, "varnishd")
 	p := newProcess(tb, syscall.SIGTERM)
@@ -15,6 +15,7 @@ func Varnish(tb TB, vcl string) *Process {
 	must(tb, os.WriteFile(file, []byte(vcl), 0o644))
 	p.argv = []string{varnishd, "-F", "-j", "none", "-T", "none", "-a", p.Addr, "-f", file,
 		"-n", filepath.Join(p.dir, "work"), "-s", "malloc,16m", "-p", "thread_pool_min=10"}
+	p.argv = append(p.argv, args...)
 	p.ready = p.listening
 	p.Start(tb)
 	return p
