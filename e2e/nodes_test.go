@@ -106,7 +106,7 @@ func TestNodesStayUpThroughAFailoverThatLosesLinks(t *testing.T) {
 func TestWorkersCountExactlyAsTheyComeAndGo(t *testing.T) {
 	t.Parallel()
 	kafka := testserver.Kafka(t)
-	flags := []string{"--store", testserver.Postgres(t), "--kafka", kafka.Addr}
+	flags := []string{"--store", testserver.Postgres(t), "--kafka", " " + kafka.Addr} // as after a comma
 	n := serve(t, append(flags, "--no-jobs")...)
 	code := n.create(object{"url": "https://example.com/viral"})
 	clicks := func() string { return n.api("GET", "/links/"+code+"/stats", nil).is(200).text("clicks") }
@@ -161,15 +161,20 @@ func TestWorkersCountExactlyAsTheyComeAndGo(t *testing.T) {
 func TestBadNodeSettingsAreRefusedWithoutShowingSecrets(t *testing.T) {
 	t.Parallel()
 	n := newNode(t)
-	for flag, value := range map[string]string{
-		"--redis":   "redis://:hunter2@127.0.0.1:port",
-		"--replica": "postgres://hop:hunter2@127.0.0.1/hop",
-		"--kafka":   "127.0.0.1",
-		"--cdn":     "akamai://hunter2@zone",
+	for _, bad := range []struct{ flag, value, cause string }{
+		{"--redis", "redis://:hunter2@127.0.0.1:port", "--redis"},
+		{"--redis", "redis://:hunter2/x@127.0.0.1:1", "percent-encoded"},
+		{"--replica", "postgres://hop:hunter2@127.0.0.1/hop", "--replica"},
+		{"--kafka", "127.0.0.1", "--kafka"},
+		{"--cdn", "akamai://hunter2@zone", "--cdn"},
+		{"--store", "postgres://localhost:1/hunter2@127.0.0.1:1/hop", "%2F"},
+		{"--store", "host=127.0.0.1 port=1 password=hunter2", "postgres://"},
+		{"--store", "postgres:/hop:hunter2@127.0.0.1:1/hop", "postgres://"},
+		{"--store", "", "--store"},
 	} {
-		out := n.run("", append(slices.Clone(n.flags), flag, value)...)
-		if out.status == 0 || !strings.Contains(out.stderr, flag) || strings.Contains(out.stderr, "hunter2") {
-			t.Errorf("%s: status %d: %s", flag, out.status, out.stderr)
+		out := n.run("", append(slices.Clone(n.flags), bad.flag, bad.value)...)
+		if out.status == 0 || !strings.Contains(out.stderr, bad.cause) || strings.Contains(out.stderr, "hunter2") {
+			t.Errorf("%s %s: status %d: %s", bad.flag, bad.value, out.status, out.stderr)
 		}
 	}
 }

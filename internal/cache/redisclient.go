@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"net/url"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -32,11 +31,9 @@ type RedisClient struct {
 // it goes on trying in the background.
 func DialRedis(address string) (*RedisClient, error) {
 	option, err := rueidis.ParseURL(address)
-	if quoting, ok := errors.AsType[*url.Error](err); ok {
-		err = quoting.Err // the rest would show the password
-	}
 	if err != nil {
-		return nil, fmt.Errorf("--redis must be a URL such as redis://host:6379: %w", err)
+		// The parser's own words may quote the password.
+		return nil, errors.New("--redis must be a URL such as redis://:PASSWORD@HOST:6379/0, with any / ? # or % in the password percent-encoded")
 	}
 	option.DisableCache, option.DisableRetry, option.AlwaysPipelining = true, true, true
 	option.PipelineMultiplex = -1 // one connection, so that more commands share each packet

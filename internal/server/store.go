@@ -3,11 +3,13 @@ package server
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"net/url"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"time"
 
@@ -15,9 +17,19 @@ import (
 	"hop/internal/store/sqlstore"
 )
 
+var errStoreForm = errors.New("--store must be a file, or start with postgres://, gs://, s3:// or dynamodb://")
+
+// notAFile matches nothing at all, a URL short of its slashes, and PostgreSQL's
+// key=value form. Taken for a path, the last two would give each node a private
+// SQLite database, and a file named after the password.
+var notAFile = regexp.MustCompile(`^\s*($|(postgres|postgresql|gs|s3|dynamodb):|(host|hostaddr|port|dbname|user|password|service)\s*=)`)
+
 func (s *server) openStore(ctx context.Context) error {
-	if strings.Contains(s.Store, "://") && !sqlstore.IsPostgres(s.Store) {
+	switch isURL := strings.Contains(s.Store, "://"); {
+	case isURL && !sqlstore.IsPostgres(s.Store):
 		return s.openBucket(ctx)
+	case !isURL && notAFile.MatchString(s.Store):
+		return errStoreForm
 	}
 	store, err := sqlstore.Open(ctx, s.Store, s.metrics)
 	if err != nil {
@@ -33,7 +45,7 @@ func (s *server) openStore(ctx context.Context) error {
 func (s *StoreSettings) describeStore() string {
 	if scheme, _, isURL := strings.Cut(s.Store, "://"); isURL {
 		u, err := url.Parse(s.Store)
-		if err != nil {
+		if err != nil || strings.Contains(u.Path, "@") {
 			return scheme + "://…"
 		}
 		return scheme + "://" + u.Host + u.Path

@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"net"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
@@ -36,8 +37,10 @@ type Log struct {
 // Open checks the configuration but contacts no broker, so that a node can
 // start, and redirect, while Kafka is down.
 func Open(c Config) (*Log, error) {
-	for _, broker := range c.Brokers {
-		if _, _, err := net.SplitHostPort(broker); err != nil {
+	brokers := make([]string, len(c.Brokers))
+	for i, broker := range c.Brokers {
+		brokers[i] = strings.TrimSpace(broker)
+		if _, _, err := net.SplitHostPort(brokers[i]); err != nil {
 			return nil, fmt.Errorf("--kafka: %q is not of the form HOST:PORT", broker)
 		}
 	}
@@ -46,7 +49,7 @@ func Open(c Config) (*Log, error) {
 		return nil, err
 	}
 	client, err := kgo.NewClient(append(opts,
-		kgo.SeedBrokers(c.Brokers...),
+		kgo.SeedBrokers(brokers...),
 		kgo.ClientID("hop"),
 		kgo.DisableClientMetrics(),
 		kgo.MetadataMinAge(500*time.Millisecond),

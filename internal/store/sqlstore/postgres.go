@@ -39,6 +39,12 @@ func (s *Store) openPostgres(location string) (writePool *sql.DB, err error) {
 }
 
 func postgresConfig(location string) (*pgx.ConnConfig, error) {
+	// A slash ends the host, so the password would be taken for a port and a
+	// database, and be quoted as such in errors.
+	address, _, _ := strings.Cut(location, "?")
+	if credentials := address[:max(0, strings.LastIndex(address, "@"))]; strings.Count(credentials, "/") > len("//") {
+		return nil, errors.New("write a / in the password as %2F, and an @ in the database's name as %40")
+	}
 	config, err := pgx.ParseConfig(location)
 	if err != nil {
 		return nil, err
