@@ -47,6 +47,7 @@ func (r *Run) move(n int) (steps []moveStep) {
 	measure("import from Shlink", hop, 15, "import", file)
 	measure("export as JSON Lines", hop, 5, "export", "-o", whole)
 	measure("export as CSV", hop, 5, "export", "-o", sheet)
+	measure("export of links alone", hop, 5, "export", "--links", "-o", filepath.Join(dir, "links.jsonl"))
 	hop.Verify(sample)
 	hop.Stop()
 	if rows := r.countLines(sheet) - 1; rows != n {

@@ -152,7 +152,7 @@ func TestEveryNodeTakesUpTheImportedKey(t *testing.T) {
 	contains(t, a.hop("import", a.file("hop.jsonl", export), "--dry-run"), "would import a whole installation: 2 links")
 	a.tap(old).is(404)
 
-	// b cannot hear of the import until its create is waiting for it.
+	// Frozen through the import, b may take its next create before it has read the log.
 	breakableNode{b}.Hang(t)
 	a.hop("import", "hop.jsonl")
 	breakableNode{b}.Resume()

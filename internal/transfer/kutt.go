@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 
 	"hop/internal/fault"
 	"hop/internal/table"
@@ -100,7 +101,7 @@ func (r *kuttReader) object(depth int) error {
 		known = known || key == "address" || key == "target"
 		for i, column := range kuttColumns {
 			if key == column && value != nil {
-				row.Cells[i] = fmt.Sprint(value)
+				row.Cells[i] = strings.TrimSpace(fmt.Sprint(value))
 			}
 		}
 	}

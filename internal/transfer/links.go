@@ -12,7 +12,7 @@ import (
 
 // A write ends at either limit, so that others wait for it only briefly.
 const (
-	batchLinks  = 5000
+	batchLinks  = link.MaxBatch
 	batchMemory = 8 << 20
 )
 

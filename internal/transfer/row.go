@@ -2,6 +2,7 @@ package transfer
 
 import (
 	"encoding/json"
+	"math"
 	"net/url"
 	"regexp"
 	"slices"
@@ -86,7 +87,8 @@ func (r *rowReader) name(rec *Record, short, code, domain string) error {
 	if absent(domain) || domain == "DEFAULT" {
 		rec.Domain = ""
 	}
-	if short != "" {
+	// hop writes a code into its short URL as it is, and has a column for the domain.
+	if asWritten := r.format == hopFormat && code != "" && strings.HasSuffix(short, "/"+code); short != "" && !asWritten {
 		host, path, err := splitShort(short)
 		if err != nil {
 			return err
@@ -189,24 +191,23 @@ func affirms(cell string) bool {
 	return !absent(cell) && !slices.ContainsFunc(denials, func(no string) bool { return strings.EqualFold(no, cell) })
 }
 
-// Digits in groups, as 1,234,567 or 12,34,567 or 1.234; or a whole number as 12.0.
-var (
-	groupedCount = regexp.MustCompile(`^\d{1,3}([,.' \x{a0}\x{202f}]\d{2,3})*[,.' \x{a0}\x{202f}]\d{3}$`)
-	wholeCount   = regexp.MustCompile(`^(\d+)[.,]00?$`)
-)
+// Digits in groups, as 1,234,567 or 12,34,567 or 1.234.
+var groupedCount = regexp.MustCompile(`^\d{1,3}([,.' \x{a0}\x{202f}]\d{2,3})*[,.' \x{a0}\x{202f}]\d{3}$`)
 
+// parseCount also takes a whole number as a spreadsheet may write it: 12.0 or 1.2E+01.
 func parseCount(cell string) (int64, error) {
 	if absent(cell) {
 		return 0, nil
 	}
-	n, err := strconv.ParseUint(cell, 10, 40)
-	if err != nil && groupedCount.MatchString(cell) {
-		n, err = strconv.ParseUint(strings.Join(strings.FieldsFunc(cell, func(r rune) bool { return !unicode.IsDigit(r) }), ""), 10, 40)
-	} else if err != nil {
-		n, err = strconv.ParseUint(wholeCount.ReplaceAllString(cell, "$1"), 10, 40)
+	text := cell
+	if strings.ContainsFunc(cell, notDigit) && groupedCount.MatchString(cell) {
+		text = strings.Join(strings.FieldsFunc(cell, notDigit), "")
 	}
-	if err != nil {
+	n, err := strconv.ParseFloat(strings.Replace(text, ",", ".", 1), 64)
+	if err != nil || n < 0 || n > maxClicks || n != math.Trunc(n) {
 		return 0, fault.Invalid.Errorf("%.40q is not a number of clicks", cell)
 	}
 	return int64(n), nil
 }
+
+func notDigit(r rune) bool { return r < '0' || r > '9' }

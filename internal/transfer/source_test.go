@@ -88,7 +88,11 @@ var samples = []struct{ file, want string }{
 		"keyword,url,title,timestamp,ip,clicks\nAb,https://e.com/1,'=Hi,2024-01-31 15:04:05,203.0.113.7,9\nab,https://e.com/2,NULL,,203.0.113.7,lots\n",
 		"YOURLS\n|Ab|https://e.com/1|'=Hi||2024-01-31T15:04:05Z||9\nline 3: \"lots\" is not a number of clicks",
 	},
-	{"source,target,hits\nx,https://e.com/1,2\n", "YOURLS\n|x|https://e.com/1|||||2"},
+	{
+		"source,target,hits\nx,e.com,2.0\ny,e.com,5.6E+01\nz,e.com,1.5\nw,e.com,NaN\n",
+		"YOURLS\n|x|e.com|||||2\n|y|e.com|||||56\nline 4: \"1.5\" is not a number of clicks\nline 5: \"NaN\" is not a number of clicks",
+	},
+	{"short_url,url,code,kind\nhttps://s.example/go/50%,e.com,50%,imported\n", "hop\n|50%|e.com|||||0"},
 	{
 		"Short link,Destination URL,Clicks,Created at,Tags,Archived\nhttps://d.example/a/b,https://e.com/1,4,2026-01-02T03:04:05.678Z,\"'=x,y\",true\n",
 		"Dub\nhttps://d.example|a/b|https://e.com/1||=x+y|2026-01-02T03:04:05.678Z||4",
@@ -99,7 +103,7 @@ var samples = []struct{ file, want string }{
 			"|Open|https://e.com/1|Menú||2024-01-31T15:04:05Z|2030-01-02T03:04:05Z|7\nk.example|shut|https://e.com/2|||||0 blocked password",
 	},
 	{
-		"[{\"address\": \"a\", \"target\": \"e.com\", \"link\": \"https://k.example/a\"},\n\n{\"address\": \"b\", \"target\": \"e.com\", \"expire_in\": \"soon\"}]",
+		"[{\"address\": \" a \", \"target\": \"e.com\", \"link\": \"https://k.example/a\"},\n\n{\"address\": \"b\", \"target\": \"e.com\", \"expire_in\": \"soon\"}]",
 		"Kutt\nhttps://k.example|a|e.com|||||0\nline 3: \"soon\" is not a date: write it as 2027-01-31 or 2027-01-31T19:00:00Z",
 	},
 	{

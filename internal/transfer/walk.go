@@ -186,7 +186,7 @@ func (w *walk) campaign(ctx context.Context, c *campaign.Campaign) error {
 			}
 			r = w.record(w.caller, l, w.passwords)
 			if r.Campaign = c.Name; !l.Deleted {
-				r.Ref = string(m.Ref())
+				r.Ref = m.Ref()
 			}
 			if r.Clicks, err = taps(l.ID); err == nil {
 				err = w.visit(ctx, l, &r)
