@@ -64,6 +64,7 @@ func TestHelpAndCompletion(t *testing.T) {
 	n := newNode(t)
 	contains(t, n.hop(), "shorten", "Examples")
 	contains(t, n.hop("serve", "--help"), "HOP_ADMIN_LISTEN", "Examples")
+	contains(t, n.hop("help", "campaign", "create"), "--skip-invalid")
 	n.env = append(n.env, "SHELL=/bin/bash")
 	contains(t, n.hop("completion"), "complete -C")
 	n.env = append(n.env, "COMP_LINE=hop shorten --al")

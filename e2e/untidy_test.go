@@ -19,6 +19,8 @@ func TestShortenNeverJoinsOrGarblesLines(t *testing.T) {
 	n.fails("line break", "shorten", "example.com/1\nexample.com/2")
 	n.fails("both", "shorten", "-", "--password", "-")
 	n.api("POST", "/links", "{\"url\": \"example.com/caf\xe9\"}").is(422, "UTF-8")
+	n.api("POST", "/links/bulk", "\ufeff"+`{"links": [{"url": "example.com"}, {"expiresAt": 1900000000}]}`).is(200, "201", "RFC 3339")
+	contains(t, n.run("", "shorten", "example.com", "--expires", "6m").stderr, "Expires")
 }
 
 func TestPatchDoesAllThatItAccepts(t *testing.T) {

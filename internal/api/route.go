@@ -131,7 +131,7 @@ func readBody(e *exchange, in any, limit int64) error {
 	} else if err != nil {
 		return errCutOff(err)
 	}
-	return b.decode(data.Bytes())
+	return b.decode(bytes.TrimPrefix(data.Bytes(), []byte("\ufeff"))) // Windows tools start a file with it
 }
 
 // describeBodies adds to the description what huma is not asked to handle.

@@ -29,7 +29,7 @@ type commands struct {
 	Unblock unblockCommand `cmd:"" group:"Links" help:"Make blocked links work again."`
 	Delete  deleteCommand  `cmd:"" group:"Links" help:"Delete links for good; their codes are never used again."`
 
-	Stats  statsCommand  `cmd:"" group:"Reports" help:"Show who opened a link, or all of an account's: when, where and on what."`
+	Stats  statsCommand  `cmd:"" group:"Reports" help:"Show a link's or an account's clicks: when, where and on what."`
 	Replay replayCommand `cmd:"" group:"Reports" help:"Judge and count the last days' clicks anew."`
 
 	Webhook   webhookCommand   `cmd:"" group:"Integrations" help:"Post link changes and people's clicks to your own systems."`
@@ -52,13 +52,15 @@ type commands struct {
 	Worker     workerCommand     `cmd:"" group:"Server" set:"admin=127.0.0.1:8082" help:"Count clicks and do other background jobs, apart from the servers."`
 	RecoverKey recoverKeyCommand `cmd:"" group:"Server" help:"Replace a lost operator's key."`
 
-	Check checkCommand `cmd:"" group:"Deployment" help:"Smoke-test a running installation."`
+	Check checkCommand `cmd:"" group:"Other" help:"Smoke-test a running installation."`
 
-	Completion kongplete.InstallCompletions `cmd:"" help:"Print the lines that turn on completion in bash, zsh or fish."`
+	Completion kongplete.InstallCompletions `cmd:"" group:"Other" help:"Print the lines that turn on completion in bash, zsh or fish."`
 	Version    kong.VersionFlag             `env:"-" help:"Print the version."`
 }
 
 const description = `A URL shortener in one binary.
+
+Commands find the key of a server that you started on this machine. For any other, set HOP_API_KEY.
 
 Examples:
 
@@ -78,6 +80,8 @@ func Main(args []string) int {
 	kongplete.Complete(parser)
 	if len(args) == 0 {
 		args = []string{"--help"}
+	} else if args[0] == "help" {
+		args = append(args[1:], "--help")
 	}
 	command, err := parser.Parse(args)
 	if err != nil {

@@ -20,7 +20,7 @@ import (
 
 // Client holds the global flags, and calls the API that they point to.
 type Client struct {
-	Server string `default:"http://127.0.0.1:8081" placeholder:"URL" help:"The server's private listener. The key is read from HOP_API_KEY."`
+	Server string `default:"http://127.0.0.1:8081" placeholder:"URL" help:"The server's private listener."`
 	JSON   bool   `name:"json" env:"-" help:"Print the API's reply."`
 }
 

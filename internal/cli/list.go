@@ -16,8 +16,8 @@ import (
 
 type listCommand struct {
 	Query   []string `arg:"" optional:"" help:"Words to find in the code, destination, title or tags."`
-	Tag     string   `help:"Only links with this tag."`
-	Account string   `help:"For the operator: only this account's links."`
+	Tag     string   `placeholder:"TAG" help:"Only links with this tag."`
+	Account string   `placeholder:"NAME" help:"For the operator: only this account's links."`
 	Limit   int      `default:"50" help:"How many to show."`
 	Cursor  string   `help:"Go on from where an earlier listing stopped."`
 }

@@ -15,7 +15,7 @@ import (
 
 type qrCommand struct {
 	linkArg
-	Output string `short:"o" placeholder:"FILE" help:"A .png or .svg file to write, instead of drawing in the terminal."`
+	Output string `name:"out" short:"o" placeholder:"FILE" help:"A .png or .svg file to write, instead of drawing in the terminal."`
 	Size   int    `placeholder:"PIXELS" help:"The width of a PNG, 64 to 2048 (512)."`
 }
 

@@ -14,7 +14,7 @@ import (
 
 type shortenCommand struct {
 	URLs    []string `arg:"" name:"url" help:"Destinations; - reads one from each line of standard input."`
-	Alias   string   `help:"A code of your choice."`
+	Alias   string   `placeholder:"CODE" help:"A code of your choice."`
 	Expires when     `placeholder:"WHEN" help:"30d, 12h, 2030-01-31 (through that day) or '2030-01-31 19:00'."`
 	Domain  string   `placeholder:"HOST" help:"The short domain."`
 	Private bool     `help:"Use a long random code that cannot be guessed."`
@@ -57,6 +57,9 @@ func (s *shortenCommand) Run(ctx context.Context, c *Client) error {
 		request.URL = s.URLs[0]
 		if err := c.call(ctx, http.MethodPost, "/links", request, &created); err != nil {
 			return err
+		}
+		if s.Expires.span != 0 { // 6m is minutes, and whoever meant months should hear of it now
+			say("Expires %s", localTime(created.ExpiresAt))
 		}
 		return c.print(func(w io.Writer) { fmt.Fprintln(w, created.ShortURL) })
 	}

@@ -17,9 +17,9 @@ import (
 
 // termFlags are the terms that links and campaigns share. A flag that was not given is nil.
 type termFlags struct {
-	Starts       when     `group:"When and for whom" placeholder:"WHEN" help:"Show a \"not yet\" page until then: 2h, 2030-01-31, '2030-01-31 19:00', or never for no such wait."`
+	Starts       when     `group:"When and for whom" placeholder:"WHEN" help:"Show a \"not yet\" page until then: 2h, 2030-01-31 or '2030-01-31 19:00'."`
 	Fallback     *string  `group:"When and for whom" placeholder:"URL" help:"Where to go once the link has expired or is used up."`
-	MaxClicks    *int64   `group:"When and for whom" placeholder:"N" help:"Let only so many visits through; 0 for no limit."`
+	MaxClicks    *int64   `group:"When and for whom" placeholder:"N" help:"Let only so many visits through."`
 	Password     *string  `group:"When and for whom" placeholder:"TEXT" help:"Ask visitors for this; - reads it from standard input."`
 	ForwardQuery *bool    `group:"When and for whom" negatable:"" help:"Pass the short link's query string on."`
 	Rule         []string `group:"When and for whom" sep:"none" placeholder:"RULE" help:"Conditions and a destination, such as 'os=ios country=IN,NP URL', or a split, '70=URL 30=URL'. Repeatable; the first match wins. Conditions: device, os, country, language, from, until, days, hours, tz."`

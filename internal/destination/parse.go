@@ -75,8 +75,8 @@ func hasScheme(raw string) bool {
 	return i > 0 && raw[i] == ':' && scheme.MatchString(raw[:i]) && !hostAndPort.MatchString(raw)
 }
 
-// parseBare reads example.com/sale. A browser would also take a word or a
-// phone number for a host, but here those are far likelier to be mistakes.
+// parseBare reads example.com/sale. A browser would also take a word, a phone
+// number or "example.com;sale" for a host, but here those are far likelier to be mistakes.
 func parseBare(raw string) (URL, error) {
 	raw = strings.TrimPrefix(raw, "//")
 	u, err := parseAbsolute("https://" + raw)
@@ -84,7 +84,8 @@ func parseBare(raw string) (URL, error) {
 		return URL{}, err
 	}
 	_, notIPv4 := netip.ParseAddr(u.Host)
-	named := strings.ContainsAny(u.Host, ".[") || u.Host == "localhost"
+	dotted := strings.Index(u.Host, ".") > 0 && !strings.Contains(u.Host, "..") && span(u.Host, 0, inHost) == len(u.Host)
+	named := dotted || strings.HasPrefix(u.Host, "[") || u.Host == "localhost"
 	if !named || raw[0] == '/' || raw[0] == '\\' || notIPv4 == nil && !strings.HasPrefix(raw, u.Host) {
 		return URL{}, fault.Invalid.Errorf("%.60q is not a URL; write it like https://example.com/page", raw)
 	}

@@ -36,6 +36,9 @@ func DecodeJSON(data []byte, v any) error {
 	if e, ok := errors.AsType[*time.ParseError](err); ok {
 		return Invalid.Errorf("%.40q is not an RFC 3339 time such as 2030-01-31T19:00:00+05:30", e.Value)
 	}
+	if strings.HasPrefix(err.Error(), "Time.UnmarshalJSON") { // it has no type of its own
+		return Invalid.Errorf("a time must be RFC 3339 text such as 2030-01-31T19:00:00+05:30")
+	}
 	if _, ok := errors.AsType[*json.SyntaxError](err); ok || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
 		return Invalid.Errorf("not valid JSON: %v", err)
 	}
