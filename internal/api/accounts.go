@@ -7,12 +7,12 @@ import (
 	"hop/internal/account"
 )
 
-// AccountParam, embedded in an input, names an account.
+// AccountParam names an account when embedded in an input.
 type AccountParam struct {
 	Name string `path:"name"`
 }
 
-// DomainParam, embedded in an input, names a short domain.
+// DomainParam names a short domain when embedded in an input.
 type DomainParam struct {
 	Host string `path:"host"`
 }
