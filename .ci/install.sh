@@ -17,14 +17,14 @@ apt_install() {
 }
 
 # conda_install PACKAGE... makes an environment named after the first package.
-# It goes last on PATH, so that the Python or Go inside it hides nothing.
+# It goes first on PATH, ahead of any other version that the machine has.
 conda_install() {
   local prefix=$HOP_TOOLS/${1%%=*}
   if [ "$(cat "$prefix/.installed" 2>/dev/null)" != "$*" ]; then
     micromamba create -q -y -p "$prefix" -c conda-forge "$@"
     echo "$*" >"$prefix/.installed"
   fi
-  export PATH=$PATH:$prefix/bin
+  export PATH=$prefix/bin:$PATH
 }
 
 # go_install PACKAGE@VERSION
