@@ -103,8 +103,8 @@ func destinationIn(body string) string {
 	}
 	body, _, err := transform.String(textunicode.BOMOverride(transform.Nop), body)
 	body = strings.TrimSpace(body)
-	scheme, _, _ := strings.Cut(body, "://")
-	if err != nil || !strings.EqualFold(scheme, "https") && !strings.EqualFold(scheme, "http") || strings.ContainsFunc(body, unicode.IsControl) {
+	scheme, rest, _ := strings.Cut(body, "://")
+	if err != nil || rest == "" || !strings.EqualFold(scheme, "https") && !strings.EqualFold(scheme, "http") || strings.ContainsFunc(body, unicode.IsControl) {
 		return ""
 	}
 	// What can stand in a header is served byte for byte.

@@ -49,6 +49,7 @@ func testFilledByAnother(t *testing.T, s *service) {
 		{"منيو", "https://bücher.example/annual report", "https://xn--bcher-kva.example/annual%20report"},
 		{"index.html", "<html></html>", ""},
 		{"empty", "", ""},
+		{"unset-variable", "https://\n", ""},
 		{"script", "javascript:alert(1)//https://example.com", ""},
 		{"two-lines", url + "\r\nSet-Cookie: a=b", ""},
 		{"huge", url + strings.Repeat("x", 200_000), ""},
