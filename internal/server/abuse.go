@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"net"
-	"sync"
 	"time"
 
 	"hop/internal/abuse"
@@ -71,14 +70,4 @@ func (s *server) startAbuse(ctx context.Context) error {
 		repeat("unscreened links", every(abuse.DoubtsEvery), sweeper.Unscreened),
 	))
 	return nil
-}
-
-func together(jobs ...func(context.Context)) func(context.Context) {
-	return func(ctx context.Context) {
-		var all sync.WaitGroup
-		for _, job := range jobs {
-			all.Go(func() { job(ctx) })
-		}
-		all.Wait()
-	}
 }

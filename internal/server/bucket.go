@@ -9,8 +9,6 @@ import (
 	"runtime/debug"
 	"strings"
 
-	"hop/internal/cache"
-	"hop/internal/link"
 	"hop/internal/store/bucket"
 	"hop/internal/store/bucket/dynamo"
 	"hop/internal/store/bucket/gcs"
@@ -34,7 +32,7 @@ func (s *server) openBucket(ctx context.Context) error {
 	open := bucketDrivers[scheme]
 	switch {
 	case open == nil:
-		return errors.New("--store must be a file, or start with postgres://, gs://, s3:// or dynamodb://")
+		return errStoreForm
 	case name == "" || strings.ContainsAny(name, "/?#@: "):
 		return errors.New("--store takes the name of a bucket or table alone; credentials, region and endpoint come from the SDK's environment variables")
 	case s.PurgeAfterDays > 0:
@@ -53,14 +51,4 @@ func (s *server) openBucket(ctx context.Context) error {
 	s.CacheSize = cmp.Or(s.CacheSize, bucketCacheSize)
 	s.store, s.source, s.feed, s.accounts = s.bucket, s.bucket.Redirects(), &s.bucket.Feed, s.bucket.LoadDirectory
 	return nil
-}
-
-// bucketThrough is writtenThrough for a bucket.
-type bucketThrough struct {
-	*bucket.Store
-	shared *cache.Shared
-}
-
-func (b bucketThrough) Insert(ctx context.Context, batch *link.Batch) error {
-	return b.shared.Insert(ctx, b.Store, batch)
 }

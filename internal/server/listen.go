@@ -20,26 +20,40 @@ const drainTimeout = 20 * time.Second
 // listen comes first, so that a port in use is found before anything is written.
 func (s *server) listen(ctx context.Context) (err error) {
 	if s.public, err = redirect.Listen(ctx, s.Listen); err != nil {
-		return fmt.Errorf("%w (choose another address with --listen)", err)
+		return errListen(err, "--listen")
 	}
-	if s.private, err = net.Listen("tcp", s.AdminListen); err != nil {
-		return fmt.Errorf("%w (choose another address with --admin-listen)", err)
+	return s.listenPrivately(s.public.Addr())
+}
+
+// listenPrivately is the part of listen that a worker shares.
+func (s *server) listenPrivately(public net.Addr) error {
+	private, err := net.Listen("tcp", s.AdminListen)
+	if err != nil {
+		return errListen(err, "--admin-listen")
 	}
-	s.private = timedListener{s.private}
-	s.base, err = s.baseURL(s.public.Addr())
+	s.private = timedListener{private}
+	s.base, err = s.baseURL(public)
 	return err
+}
+
+func errListen(err error, flag string) error {
+	return fmt.Errorf("%w (choose another address with %s)", err, flag)
+}
+
+// unheard is the log of every http.Server here, whose lines have clients'
+// addresses in them and report only their faults.
+var unheard = slog.NewLogLogger(slog.DiscardHandler, slog.LevelError)
+
+func privateServer(handler http.Handler) *http.Server {
+	return &http.Server{
+		Handler: withoutStalls(handler), ErrorLog: unheard,
+		ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
+	}
 }
 
 func (s *server) serve(ctx context.Context) error {
 	public := redirect.NewServer(s.redirects, s.metrics)
-	private := &http.Server{
-		Handler:           withoutStalls(s.admin),
-		ReadHeaderTimeout: 10 * time.Second,
-		IdleTimeout:       2 * time.Minute,
-		MaxHeaderBytes:    64 << 10,
-		// Its lines have clients' addresses in them, and report only their faults.
-		ErrorLog: slog.NewLogLogger(slog.DiscardHandler, slog.LevelError),
-	}
+	private := privateServer(s.admin)
 	group, running := errgroup.WithContext(ctx)
 	group.Go(func() error { return public.Serve(s.public) })
 	group.Go(func() error { return private.Serve(s.private) })

@@ -3,13 +3,12 @@ package server
 import (
 	"context"
 	"errors"
-	"log/slog"
 	"slices"
-	"time"
 
 	"hop/internal/cache"
 	"hop/internal/cdn"
 	"hop/internal/link"
+	"hop/internal/store/bucket"
 	"hop/internal/store/kafka"
 	"hop/internal/store/sqlstore"
 )
@@ -23,37 +22,6 @@ type NodeSettings struct {
 	Kafka   kafka.Config `group:"Many nodes" embed:""`
 
 	worker bool // this process is `hop worker`
-}
-
-// alone runs work in the background, on one node at a time.
-func (s *server) alone(name string, work func(context.Context)) {
-	switch {
-	case s.sql == nil:
-		s.background(work)
-	case !s.NoJobs:
-		s.background(func(ctx context.Context) { s.sql.Alone(ctx, name, work) })
-	}
-}
-
-// job runs work now, and again after each wait, on one node at a time.
-func (s *server) job(name string, wait func() time.Duration, work func(context.Context) error) {
-	s.alone(name, repeat(name, wait, work))
-}
-
-// repeat makes a loop of work, for alone or background.
-func repeat(name string, wait func() time.Duration, work func(context.Context) error) func(context.Context) {
-	return func(ctx context.Context) {
-		for {
-			if err := work(ctx); err != nil && ctx.Err() == nil {
-				slog.Error("a background job failed and will be tried again", "job", name, "error", err)
-			}
-			select {
-			case <-ctx.Done():
-				return
-			case <-time.After(wait()):
-			}
-		}
-	}
 }
 
 // openShared puts Redis and the replicas under the memory cache, so it comes before startLinks.
@@ -102,6 +70,16 @@ type writtenThrough struct {
 
 func (w writtenThrough) Insert(ctx context.Context, batch *link.Batch) error {
 	return w.shared.Insert(ctx, w.Store, batch)
+}
+
+// bucketThrough is writtenThrough for a bucket.
+type bucketThrough struct {
+	*bucket.Store
+	shared *cache.Shared
+}
+
+func (b bucketThrough) Insert(ctx context.Context, batch *link.Batch) error {
+	return b.shared.Insert(ctx, b.Store, batch)
 }
 
 // openKafka leaves s.kafka nil unless there are brokers.

@@ -12,7 +12,6 @@ import (
 	"os"
 	"slices"
 	"sync/atomic"
-	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
@@ -146,32 +145,3 @@ func (l LogSettings) startLog() {
 
 // onStop has stop called once the listeners have drained, before the stops of earlier steps.
 func (s *server) onStop(stop func() error) { s.stops = append(s.stops, stop) }
-
-// background runs work until its turn to stop, and waits for it then.
-func (s *server) background(work func(context.Context)) {
-	ctx, cancel := context.WithCancel(context.Background())
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
-		work(ctx)
-	}()
-	s.onStop(func() error {
-		cancel()
-		<-done
-		return nil
-	})
-}
-
-func every(interval time.Duration) func() time.Duration {
-	return func() time.Duration { return interval }
-}
-
-// nightly waits for three in the morning, local time.
-func nightly() time.Duration {
-	now := time.Now()
-	next := time.Date(now.Year(), now.Month(), now.Day(), 3, 0, 0, 0, now.Location())
-	if !next.After(now) {
-		next = next.AddDate(0, 0, 1)
-	}
-	return next.Sub(now)
-}

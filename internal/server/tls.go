@@ -101,11 +101,10 @@ func (s *server) startTLS(context.Context) (err error) {
 func (s *server) servePlain(handler http.Handler) error {
 	listener, err := net.Listen("tcp", s.HTTPListen)
 	if err != nil {
-		return fmt.Errorf("%w (choose another address with --http-listen)", err)
+		return errListen(err, "--http-listen")
 	}
 	plain := &http.Server{
-		Handler: handler, ReadTimeout: 10 * time.Second, WriteTimeout: 10 * time.Second, MaxHeaderBytes: 20 << 10,
-		ErrorLog: slog.NewLogLogger(slog.DiscardHandler, slog.LevelError), // its lines have visitors' addresses in them
+		Handler: handler, ErrorLog: unheard, ReadTimeout: 10 * time.Second, WriteTimeout: 10 * time.Second, MaxHeaderBytes: 20 << 10,
 	}
 	plain.SetKeepAlivesEnabled(false) // each visitor leaves after one reply
 	go func() {

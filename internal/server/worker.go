@@ -8,7 +8,6 @@ import (
 	"net"
 	"net/http"
 	"slices"
-	"time"
 )
 
 // RunWorker does the background jobs until the context ends. It is put
@@ -17,20 +16,16 @@ import (
 func RunWorker(ctx context.Context, settings *Settings, version string) error {
 	settings.worker, settings.NoJobs, settings.HTTPListen = true, false, ""
 	steps := slices.Clone(serving)
-	steps[0] = (*server).listenPrivately
+	steps[0] = (*server).listenAsWorker
 	return run(ctx, settings, version, steps, (*server).work)
 }
 
-func (s *server) listenPrivately(context.Context) error {
+func (s *server) listenAsWorker(context.Context) error {
 	nodes, err := net.ResolveTCPAddr("tcp", s.Listen)
 	if err != nil {
 		return fmt.Errorf("--listen: %w", err)
 	}
-	if s.private, err = net.Listen("tcp", s.AdminListen); err != nil {
-		return fmt.Errorf("%w (choose another address with --admin-listen)", err)
-	}
-	s.base, err = s.baseURL(nodes)
-	return err
+	return s.listenPrivately(nodes)
 }
 
 func (s *server) work(ctx context.Context) error {
@@ -41,7 +36,7 @@ func (s *server) work(ctx context.Context) error {
 	for _, path := range []string{"/health", "/ready", "/metrics", "/debug/pprof/"} {
 		mux.Handle(path, s.admin)
 	}
-	private := &http.Server{Handler: mux, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute}
+	private := privateServer(mux)
 	defer context.AfterFunc(ctx, func() { _ = private.Close() })()
 	slog.Info("working", "version", s.version, "admin", s.private.Addr().String(), "store", s.describeStore())
 	if err := private.Serve(s.private); !errors.Is(err, http.ErrServerClosed) {

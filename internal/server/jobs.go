@@ -1,0 +1,78 @@
+package server
+
+import (
+	"context"
+	"log/slog"
+	"sync"
+	"time"
+)
+
+// background runs work until its turn to stop, and waits for it then.
+func (s *server) background(work func(context.Context)) {
+	ctx, cancel := context.WithCancel(context.Background())
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		work(ctx)
+	}()
+	s.onStop(func() error {
+		cancel()
+		<-done
+		return nil
+	})
+}
+
+// alone runs work in the background, on one node at a time.
+func (s *server) alone(name string, work func(context.Context)) {
+	switch {
+	case s.sql == nil:
+		s.background(work)
+	case !s.NoJobs:
+		s.background(func(ctx context.Context) { s.sql.Alone(ctx, name, work) })
+	}
+}
+
+// job runs work now, and again after each wait, on one node at a time.
+func (s *server) job(name string, wait func() time.Duration, work func(context.Context) error) {
+	s.alone(name, repeat(name, wait, work))
+}
+
+// repeat makes a loop of work, for alone or background.
+func repeat(name string, wait func() time.Duration, work func(context.Context) error) func(context.Context) {
+	return func(ctx context.Context) {
+		for {
+			if err := work(ctx); err != nil && ctx.Err() == nil {
+				slog.Error("a background job failed and will be tried again", "job", name, "error", err)
+			}
+			select {
+			case <-ctx.Done():
+				return
+			case <-time.After(wait()):
+			}
+		}
+	}
+}
+
+func together(jobs ...func(context.Context)) func(context.Context) {
+	return func(ctx context.Context) {
+		var all sync.WaitGroup
+		for _, job := range jobs {
+			all.Go(func() { job(ctx) })
+		}
+		all.Wait()
+	}
+}
+
+func every(interval time.Duration) func() time.Duration {
+	return func() time.Duration { return interval }
+}
+
+// nightly waits for three in the morning, local time.
+func nightly() time.Duration {
+	now := time.Now()
+	next := time.Date(now.Year(), now.Month(), now.Day(), 3, 0, 0, 0, now.Location())
+	if !next.After(now) {
+		next = next.AddDate(0, 0, 1)
+	}
+	return next.Sub(now)
+}
