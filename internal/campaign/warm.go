@@ -38,11 +38,12 @@ type Warmer struct {
 	links prometheus.Gauge
 }
 
-// NewWarmer returns a Warmer for a cache of a size in bytes, of which it leaves
-// a quarter to other links. Metrics may be nil.
+// NewWarmer returns a Warmer for a cache of a size in bytes, of which it fills
+// half: with the collector's headroom, that adds the cache's size to the process.
+// Metrics may be nil.
 func NewWarmer(store Store, cache Cache, size int64, metrics prometheus.Registerer) *Warmer {
 	return &Warmer{
-		store: store, cache: cache, room: size / 4 * 3, wake: make(chan struct{}, 1),
+		store: store, cache: cache, room: size / 2, wake: make(chan struct{}, 1),
 		links: promauto.With(metrics).NewGauge(prometheus.GaugeOpts{Name: "hop_campaign_warm_links", Help: "Campaign links loaded into memory ahead of their taps."}),
 	}
 }
