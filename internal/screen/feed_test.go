@@ -54,6 +54,7 @@ func TestFeedFormats(t *testing.T) {
 		"stray quote": "id,url\n1,\"http://other.example/x\n2,\"" + bad + "\"\n",
 		"spreadsheet": "\ufeffThreats;\n;\nNote; URL \nx;" + bad + "\n",
 		"one column":  `"` + bad + `"`,
+		"CR endings":  "id,url\r1,\"" + bad + "\"\r",
 		"UTF-16":      utf16,
 		"comments":    "# ours\n\n  " + bad + "  # reported twice\n",
 	} {

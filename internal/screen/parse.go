@@ -37,9 +37,11 @@ func parseFeed(r io.Reader) (l *list, skipped int, err error) {
 	lines.Buffer(nil, maxFeedLine)
 	var p feedParser
 	for n := 1; lines.Scan(); n++ {
-		if !p.line(lines.Text()) {
-			if p.skipped++; p.skipped == 1 {
-				p.firstBad = n
+		for line := range strings.SplitSeq(lines.Text(), "\r") { // Excel's "CSV (Macintosh)" ends lines so
+			if !p.line(line) {
+				if p.skipped++; p.skipped == 1 {
+					p.firstBad = n
+				}
 			}
 		}
 		if p.entries+p.skipped > maxFeedEntries {
