@@ -6,12 +6,16 @@ import (
 	"time"
 )
 
-// A visitor is a scanner if it takes sweepLinks of one campaign's links within
-// sweepWindow, and there is a second sign: it is no phone or tablet, or it takes
-// them in the order in which they were sent.
+// A visitor is a scanner if it takes many of one campaign's links, and there is
+// a second sign: it is no phone or tablet, or it takes them in the order in
+// which they were sent.
 const (
+	// Many is sweepLinks within burstWindow, which is faster than a hand, or
+	// slowLinks within sweepWindow, which is more than a sender tries before a send.
 	sweepLinks  = 20
-	sweepWindow = int64(10 * time.Minute / time.Millisecond)
+	burstWindow = int64(30 * time.Second / time.Millisecond)
+	slowLinks   = 40
+	sweepWindow = int64(20 * time.Minute / time.Millisecond)
 
 	// orderLinks is the most links looked at for their order.
 	orderLinks = 64
@@ -29,14 +33,17 @@ func (v visit) sweeps(handheld bool) bool {
 	if len(v.links) < sweepLinks {
 		return false
 	}
+	took := v.times[0] - v.times[sweepLinks-1]
+	if took > burstWindow && len(v.links) < slowLinks {
+		return false
+	}
 	if !handheld {
 		return true
 	}
 	// A crowd behind one address also drifts upwards while a campaign goes out,
 	// but slowly, and over a small share of the links.
 	latest := v.links[:sweepLinks]
-	quick := v.times[0]-v.times[sweepLinks-1] <= quickWindow
-	return (quick || dense(latest)) && inOrder(latest) || dense(v.links) && inOrder(v.links)
+	return (took <= quickWindow || dense(latest)) && inOrder(latest) || dense(v.links) && inOrder(v.links)
 }
 
 // dense reports whether the links are at least half of all in their stretch.

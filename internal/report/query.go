@@ -66,12 +66,17 @@ func (q Query) parse(now time.Time) (question, error) {
 	}
 	from, to, err := parsePeriod(q.From, q.To, parsed.zone, now)
 	if !from.IsZero() {
-		parsed.from = rollup.Floor(max(from.UnixMilli(), rollup.Minute), rollup.Minute)
+		parsed.from = rollup.Floor(clamp(from), rollup.Minute)
 	}
 	if !to.IsZero() {
-		parsed.to = rollup.Ceil(max(to.UnixMilli(), rollup.Minute), rollup.Minute)
+		parsed.to = rollup.Ceil(clamp(to), rollup.Minute)
 	}
 	return parsed, err
+}
+
+// clamp keeps a time among those that RFC 3339 can write in any zone, and off the 0 that means no bound.
+func clamp(t time.Time) int64 {
+	return min(max(t.UnixMilli(), rollup.Minute), time.Date(9999, 12, 31, 0, 0, 0, 0, time.UTC).UnixMilli())
 }
 
 // parsePeriod reads a Query's From and To. One that is empty gives the zero time.

@@ -39,7 +39,9 @@ func TestOneVisitorOnManyLinks(t *testing.T) {
 	}{
 		"a desktop, in any order":           {desktop, random.Perm(20), time.Second, true},
 		"a slow desktop":                    {desktop, random.Perm(40), 25 * time.Second, true},
-		"a phone, in the order sent":        {android, steps(20, 1), 20 * time.Second, true},
+		"a phone, in the order sent":        {android, steps(40, 1), 20 * time.Second, true},
+		"a sender trying thirty on a phone": {iPhone, steps(30, 1), 3 * time.Second, false},
+		"the same at her desk":              {desktop, steps(30, 1), 2 * time.Second, false},
 		"a phone, quickly and with gaps":    {iPhone, steps(30, 997), time.Second, true},
 		"a phone, in parallel":              {android, parallel, 10 * time.Millisecond, true},
 		"a desktop trying a few":            {desktop, steps(19, 1), time.Second, false},

@@ -44,13 +44,17 @@ func (s *Service) Totals(ctx context.Context, links []*link.Link) (map[uint64]in
 	return totals, nil
 }
 
-// CampaignTotals returns people's clicks for all time on a campaign that the
-// caller has found through campaign.Service, and how many of its links they tapped.
-func (s *Service) CampaignTotals(ctx context.Context, id int64) (clicks, tapped int64, err error) {
-	err = rollup.SumLinks(ctx, s.Store, []rollup.Range{rollup.AllTime(rollup.CampaignLinks, id)}, nil, func(_ uint64, n int64) {
-		clicks, tapped = clicks+n, tapped+1
-	})
-	return clicks, tapped, err
+// CampaignClicks returns people's clicks for all time on a campaign that the
+// caller has found through campaign.Service. It reads a row for each day,
+// however many links were tapped, so a list can afford it for every campaign.
+func (s *Service) CampaignClicks(ctx context.Context, id int64) (clicks int64, err error) {
+	rows, err := rollup.OfCampaign(s.Store, id).Rows(ctx, rollup.DayPart, 0, rollup.Forever, rollup.WithSeries)
+	for _, row := range rows {
+		for _, slot := range row.Slots(nil) {
+			clicks += slot.Clicks
+		}
+	}
+	return clicks, err
 }
 
 // Taps is a campaign.TapSource.
