@@ -21,6 +21,10 @@ var (
 	exponent   = regexp.MustCompile(`^\d([.,]\d+)?E\+[1-9]\d$`)
 )
 
+func shortened(cell string) bool {
+	return len(cell) > 4 && cell[len(cell)-3] == '+' && exponent.MatchString(cell)
+}
+
 // rowState is what checking a row leaves for the steps after it. Its buffers
 // are reused, so that a row costs no allocation.
 type rowState struct {
@@ -53,7 +57,7 @@ func (p *plan) check(row *table.Row) (problem string) {
 			r.blank = column
 		case cell[0] == '#' && sheetError.MatchString(cell):
 			return fmt.Sprintf("%s is the spreadsheet error %s", p.columns[column], cell)
-		case len(cell) > 4 && cell[len(cell)-3] == '+' && exponent.MatchString(cell):
+		case shortened(cell):
 			return fmt.Sprintf("%s is %s, a number that a spreadsheet has shortened: format the column as text and export it again", p.columns[column], cell)
 		}
 	}

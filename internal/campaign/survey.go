@@ -20,6 +20,15 @@ const rowsPerLook = 4096
 
 var totalLabel = regexp.MustCompile(`(?i)^(grand )?(totals?|sum):?$`)
 
+// sighting counts the rows that have something, and keeps the line of the first.
+type sighting struct{ rows, line int }
+
+func (s *sighting) add(line int) {
+	if s.rows++; s.line == 0 {
+		s.line = line
+	}
+}
+
 // survey is the first pass over a file. It checks every row before anything is
 // saved, and gives each row with its problem, if any, to visit.
 func (p *plan) survey(ctx context.Context, r *table.Reader, visit func(row *table.Row, problem string) error) (*Summary, error) {
@@ -27,8 +36,7 @@ func (p *plan) survey(ctx context.Context, r *table.Reader, visit func(row *tabl
 	if p.message != nil {
 		sum.SMS = new(SMSFit)
 	}
-	type gap struct{ rows, line int }
-	gaps := make([]gap, len(p.columns))
+	gaps, cut := make([]sighting, len(p.columns)), make([]sighting, len(p.columns))
 	lastLine, lastStart := 0, ""
 	for r.Next() {
 		if sum.Rows%rowsPerLook == 0 && ctx.Err() != nil {
@@ -46,8 +54,12 @@ func (p *plan) survey(ctx context.Context, r *table.Reader, visit func(row *tabl
 			}
 			lastLine, lastStart = row.Line, row.Cells[0]
 			if i := p.row.blank; i >= 0 {
-				if gaps[i].rows++; gaps[i].line == 0 {
-					gaps[i].line = row.Line
+				gaps[i].add(row.Line)
+			}
+			// The link does not need the phone number, but the gateway does.
+			for i, cell := range row.Cells {
+				if shortened(cell) {
+					cut[i].add(row.Line)
 				}
 			}
 		}
@@ -58,6 +70,9 @@ func (p *plan) survey(ctx context.Context, r *table.Reader, visit func(row *tabl
 	for i, g := range gaps {
 		if g.rows > 0 {
 			sum.note("%.64s is empty in %d of the rows, first on line %d", p.columns[i], g.rows, g.line)
+		}
+		if c := cut[i]; c.rows > 0 {
+			sum.note("%.64s is a number that a spreadsheet has shortened, like 9.19876E+11, in %d of the rows, first on line %d", p.columns[i], c.rows, c.line)
 		}
 	}
 	if totalLabel.MatchString(lastStart) {

@@ -3,9 +3,11 @@ package cli
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"net/url"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -158,6 +160,14 @@ func (w *campaignWarm) Run(ctx context.Context, c *Client) error {
 // tableFlag says where a table goes.
 type tableFlag struct {
 	Out string `short:"o" placeholder:"OUT" help:"A .csv or .xlsx file to write, instead of CSV on standard output."`
+}
+
+// Validate refuses a name that promises a format which hop does not write.
+func (f tableFlag) Validate() error {
+	if slices.Contains([]string{".xls", ".xlsm", ".ods", ".tsv", ".json", ".jsonl", ".gz", ".zip"}, strings.ToLower(filepath.Ext(f.Out))) {
+		return fmt.Errorf("-o %s: hop writes .csv or .xlsx", f.Out)
+	}
+	return nil
 }
 
 func (f tableFlag) format() string { return string(table.FormatOf(f.Out)) }

@@ -25,17 +25,20 @@ type styleSheet struct {
 	} `xml:"cellXfs>xf"`
 }
 
+// formatter shows a number, which it is given as plain digits too.
+type formatter func(digits string, value float64) (string, error)
+
 // numberFormats turns a sheet's numbers into text. Leading zeros and the plus
 // of a phone number often exist only in the cell's format.
 type numberFormats struct {
 	styles   styleSheet
 	date1904 bool
-	byID     map[int]func(digits string, value float64) (string, error)
+	byID     map[int]formatter
 	renderer func(id int, code string) func(string) (string, error)
 }
 
 func newNumberFormats(styles styleSheet, date1904 bool) *numberFormats {
-	return &numberFormats{styles: styles, date1904: date1904, byID: map[int]func(string, float64) (string, error){}, renderer: newRenderer()}
+	return &numberFormats{styles: styles, date1904: date1904, byID: map[int]formatter{}, renderer: newRenderer()}
 }
 
 // show returns a number as the sheet shows it, but with dates in ISO form and
@@ -73,7 +76,7 @@ func (f *numberFormats) show(raw string, style int) (text, problem string) {
 
 // compile returns the formatter for a format id. Those below 164 are built
 // into the standard (ECMA-376 part 1, 18.8.30) unless the file defines them.
-func (f *numberFormats) compile(id int) func(string, float64) (string, error) {
+func (f *numberFormats) compile(id int) formatter {
 	code := map[int]string{
 		0: "General", 1: "0", 11: "General", 48: "General", 49: "General",
 		14: "d", 15: "d", 16: "d", 17: "d", 22: "d",
@@ -83,6 +86,13 @@ func (f *numberFormats) compile(id int) func(string, float64) (string, error) {
 			code = custom.Code
 		}
 	}
+	if condition.MatchString(code) {
+		return conditional(code, func(section string) formatter { return f.compileCode(id, section) })
+	}
+	return f.compileCode(id, code)
+}
+
+func (f *numberFormats) compileCode(id int, code string) formatter {
 	var date, exponent bool
 	parser := nfp.NumberFormatParser()
 	for _, section := range parser.Parse(code) {

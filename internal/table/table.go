@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"hop/internal/fault"
 )
@@ -116,6 +117,7 @@ func (r *Reader) Next() bool {
 		if r.err = r.src.next(&r.row); r.err != nil {
 			break
 		}
+		unwrap(r.row.Cells)
 		used := extent(r.row.Cells)
 		if used == 0 && r.row.Problem == "" {
 			continue
@@ -128,6 +130,15 @@ func (r *Reader) Next() bool {
 		return true
 	}
 	return false
+}
+
+// unwrap reads ="007" as 007: exports write that to keep Excel from dropping the zeros.
+func unwrap(cells []string) {
+	for i, cell := range cells {
+		if strings.HasPrefix(cell, `="`) && len(cell) > 2 && strings.IndexByte(cell[2:], '"') == len(cell)-3 {
+			cells[i] = cell[2 : len(cell)-1]
+		}
+	}
 }
 
 // fit makes the row as wide as the header, and says so if that took a guess.

@@ -66,6 +66,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"tabs":                   swap(",", "\t"),
 		"pipes":                  swap(",", "|"),
 		"padding":                swap(",", " , "),
+		"zeros kept from Excel":  strings.NewReplacer("007", `="007"`, "0555", `"=""0555"""`).Replace(clean),
 		"CRLF":                   swap("\n", "\r\n"),
 		"CR":                     swap("\n", "\r"),
 		"no last line end":       strings.TrimSpace(clean),
