@@ -71,6 +71,19 @@ func (m *message) hasLink() bool {
 	return false
 }
 
+// runOn is text that a phone may take for more of the link before it. A query or a fragment does no harm.
+var runOn = regexp.MustCompile(`^[^\pZ\s?#]*[A-Za-z0-9]`)
+
+// linkRunsOn reports whether anything follows a link so closely that it could break it.
+func (m *message) linkRunsOn() bool {
+	for i, slot := range m.slots {
+		if rest := (message{m.slots[i+1:], m.tail}); slot.name == "" && runOn.MatchString(rest.sample()) {
+			return true
+		}
+	}
+	return false
+}
+
 // append appends the text for a row.
 func (m *message) append(dst []byte, cells []string, shortURL string) []byte {
 	for _, slot := range m.slots {

@@ -31,3 +31,14 @@ func FuzzMessage(f *testing.F) {
 		}
 	})
 }
+
+func TestTextThatRunsIntoTheLink(t *testing.T) {
+	for text, want := range map[string]bool{
+		"Go {short_url}.Reply STOP": true, `Go {short_url}\nBye`: true, "Go {short_url}{name}": true,
+		"Go {short_url}": false, "Go ({short_url}). Bye": false, "Go {short_url}\nBye": false, "{name}x {short_url}?from=sms": false,
+	} {
+		if m, err := parseMessage(text); err != nil || m.linkRunsOn() != want {
+			t.Errorf("%q: want %v, error %v", text, want, err)
+		}
+	}
+}

@@ -83,6 +83,8 @@ func (p *plan) survey(ctx context.Context, r *table.Reader, visit func(row *tabl
 	}
 	if p.message != nil && !p.message.hasLink() {
 		sum.note("the message has no {%s}, so it carries no link", shortURLColumn)
+	} else if p.message != nil && p.message.linkRunsOn() {
+		sum.note("text follows {%s} without a space, so a phone may take it for part of the link and find no page", shortURLColumn)
 	}
 	return sum, fileError(r.Err())
 }
