@@ -18,7 +18,7 @@ func TestDeployFilesNameWhatExists(t *testing.T) {
 	n.flags = append(n.flags, "--blocklist", n.file("feed.txt", "https://phish.example/login\n"))
 	n.start()
 	n.tap("")
-	known := n.hop("serve", "--help") + n.send("GET", n.admin+"/metrics", nil).body
+	known := n.hop("--help") + n.hop("serve", "--help") + n.send("GET", n.admin+"/metrics", nil).body
 
 	names, files := 0, os.DirFS("../deploy")
 	must(t, fs.WalkDir(files, ".", func(path string, entry fs.DirEntry, err error) error {
