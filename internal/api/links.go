@@ -9,7 +9,7 @@ import (
 	"hop/internal/link"
 )
 
-// LinkParams, embedded in an input, names a link.
+// LinkParams is embedded in an input that names a link.
 type LinkParams struct {
 	Code   string `path:"code" doc:"A / within the code is written %2F."`
 	Domain string `query:"domain" doc:"The link's short domain, if not the default one."`
@@ -17,7 +17,7 @@ type LinkParams struct {
 
 func (p LinkParams) ref() link.Ref { return link.Ref{Domain: p.Domain, Code: p.Code} }
 
-// OnceParam, embedded in an input, takes the idempotency key.
+// OnceParam is embedded in an input that takes the idempotency key.
 type OnceParam struct {
 	OnceKey string `header:"Idempotency-Key" doc:"Makes the call safe to repeat for 24 hours."`
 }

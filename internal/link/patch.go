@@ -54,4 +54,3 @@ func (p Patch) checkCase(of reflect.Type) error {
 	}
 	return nil
 }
-
