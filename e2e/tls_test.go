@@ -18,7 +18,7 @@ import (
 // secureGet asks the listener at plainURL for https://host/path, trusting only
 // the pool, and returns the status and Location, or the error.
 func secureGet(plainURL string, trust *x509.CertPool, host, path string) string {
-	request, _ := http.NewRequest("GET", "https://"+host+path, nil)
+	request, _ := http.NewRequest(http.MethodGet, "https://"+host+path, nil)
 	reply, err := (&http.Transport{
 		TLSClientConfig: &tls.Config{RootCAs: trust}, ForceAttemptHTTP2: true, DisableKeepAlives: true,
 		DialContext: func(context.Context, string, string) (net.Conn, error) {
