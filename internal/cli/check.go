@@ -28,7 +28,7 @@ type checkCommand struct {
 }
 
 func (*checkCommand) Help() string {
-	return `Tries the public listener as a visitor would. With an API key it also makes a link through --server, follows it, blocks it, and deletes it where the store can. The exit status is 0 only if nothing failed.
+	return `Tries the public listener as a visitor would. With a key in HOP_API_KEY it also makes a link through --server, follows it, blocks it, and deletes it where the store can. The exit status is 0 only if nothing failed.
 
 Example:
 
