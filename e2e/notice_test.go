@@ -93,7 +93,7 @@ func TestPreviewAndNoticeShowOnlyWhatIsEarned(t *testing.T) {
 	blocked := acme.create(object{"url": hidden})
 	acme.hop("block", blocked)
 	ended := acme.create(object{"url": hidden, "expiresAt": time.Now().Add(2 * time.Second), "fallbackUrl": "shop.example/after"})
-	becomes(t, 410, func() int { return n.tap(ended + "+").status })
+	becomes(t, "https://shop.example/after", func() string { return n.tap(ended).header.Get("Location") })
 	hides := func(r *response) {
 		t.Helper()
 		if strings.Contains(r.body+fmt.Sprint(r.header), "hidden") {
@@ -105,6 +105,10 @@ func TestPreviewAndNoticeShowOnlyWhatIsEarned(t *testing.T) {
 		n.tap(plain+suffix).is(200, "https://shop.example/?q=%3Cb%3E&amp;x=%27%22", `href="/`+plain+`"`)
 	}
 	n.tap(ruled+"+").is(200, "https://shop.example/android")
+	// A link that goes on leading to its fallback can still be looked at and reported.
+	hides(n.tap(ended+"+").is(200, "https://shop.example/after"))
+	n.report(ended, "phishing", "").is(200, "Thank you")
+	contains(t, n.hop("abuse", "list"), ended)
 	n.tap(ruled).is(302)
 	becomes(t, "1", func() string { return n.clicks(ruled) })
 	equal(t, n.clicks(plain), "0")

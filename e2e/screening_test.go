@@ -45,6 +45,10 @@ func TestListedDestinationsAreRefused(t *testing.T) {
 	rows := n.makeCampaign("c", "page\ngood\nbad\n", "--url", "https://shop.example/{page}", "--skip-invalid")
 	equal(t, rows[1][2]+"|"+rows[2][1], "|")
 	contains(t, rows[2][2], "blocklist")
+	n.makeCampaign("edited", "page\ngood\nbad\n", "--url", "https://fine.example/{page}")
+	n.api("PATCH", "/campaigns/edited", object{"fallbackUrl": "https://shop.example/{page}"}).is(422, "shop.example/bad", "blocklist")
+	n.api("PATCH", "/campaigns/edited", object{"rules": []object{{"os": []string{"ios"}, "url": "https://shop.example/{page}"}}}).is(422, "blocklist")
+	n.api("PATCH", "/campaigns/edited", object{"fallbackUrl": "https://shop.example/over/{page}"}).is(200)
 
 	unstarted := newNode(t)
 	unstarted.fails("cannot read the blocklist", append(unstarted.flags, "--blocklist", "absent.txt")...)
@@ -56,6 +60,7 @@ func TestChangedFeedIsSwept(t *testing.T) {
 		n.flags = append(n.flags, "--blocklist", n.file("feed.txt", "# nothing yet\n"))
 		n.start()
 		acme := n.account("acme")
+		lapsed := acme.create(object{"url": "shop.example/bad", "expiresAt": time.Now().Add(2 * time.Second)})
 		var filler []object
 		for range 1500 {
 			filler = append(filler, object{"url": "shop.example/fine"})
@@ -70,10 +75,14 @@ func TestChangedFeedIsSwept(t *testing.T) {
 		n.makeCampaign("grown", "id\n1\n", "--url", "https://fine.example/{id}")
 		added := n.campaignPaths("grown", "url\nfine.example/2\nevil.example\n", "--append")
 		n.hop("domain", "edit", n.public, "--root", "evil.example")
+		chosen := acme.campaignPaths("chosen", "page\nfine\nbad\n", "--url", "https://shop.example/fine/{page}")
+		acme.api("PATCH", "/campaigns/chosen", object{"rules": []object{{"os": []string{"ios"}, "url": "https://shop.example/{page}"}}}).is(200)
+		n.comesTo(410, lapsed)
 
 		n.file("feed.txt", "evil.example\nhttps://shop.example/bad\n")
-		n.comesTo(410, bad, ruled, mixed[70], mixed[71], whole[1199], added[1])
-		n.comesTo(302, fine, mixed[0], mixed[69], mixed[72], added[0])
+		n.comesTo(410, bad, ruled, mixed[70], mixed[71], whole[1199], added[1], chosen[1])
+		n.comesTo(302, fine, mixed[0], mixed[69], mixed[72], added[0], chosen[0])
+		acme.api("PATCH", "/links/"+lapsed, object{"expiresAt": nil}).is(200, `"blockedBy":["screening"]`)
 		n.tap("").is(404)
 		acme.api("GET", "/links/"+bad, nil).is(200, `"blockedBy":["screening"]`, "blocklist feed.txt")
 		n.api("GET", "/campaigns/whole", nil).is(200, `"blockedBy":["screening"]`, "blocklist feed.txt")

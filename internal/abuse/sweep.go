@@ -74,8 +74,12 @@ func (p pass) wants(l *link.Link) bool {
 		return l.Screening == p.only
 	}
 	settled := l.Screening == link.Overruled || l.Blocks&link.ByScreening != 0 && l.Screening != link.Advised
-	ended := !l.ExpiresAt.IsZero() && l.ExpiresAt.Before(time.Now()) && l.Terms.Value().FallbackURL == ""
-	return !settled && !ended && !l.Deleted
+	// An ended link is not worth a call, but the feeds see it: its owner can extend it.
+	return !settled && !l.Deleted && (p.remote == nil || !ended(l))
+}
+
+func ended(l *link.Link) bool {
+	return !l.ExpiresAt.IsZero() && l.ExpiresAt.Before(time.Now()) && l.Terms.Value().FallbackURL == ""
 }
 
 // Feeds sweeps everything if the feeds have changed since it last did.

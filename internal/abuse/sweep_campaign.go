@@ -1,6 +1,7 @@
 package abuse
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math"
@@ -27,7 +28,7 @@ func (s *Sweeper) campaigns(ctx context.Context, p pass) error {
 			return err
 		}
 		for _, c := range page {
-			if before = c.ID(); p.wants(&c.Shared) && !c.Shared.Deleted {
+			if before = c.ID(); p.wants(&c.Shared) && !c.Shared.Deleted && (p.only != 0 || !ended(&c.Shared)) {
 				if err := s.campaign(ctx, p, c); err != nil {
 					return err
 				}
@@ -94,7 +95,8 @@ func (s *Sweeper) campaign(ctx context.Context, p pass, c *campaign.Campaign) er
 // listedRows returns the links that a feed lists, and adds the others to the
 // sample. It leaves out those with rows of their own, which are swept as links.
 func (s *Sweeper) listedRows(ctx context.Context, c *campaign.Campaign, sample *screen.Sample) (hits []hit, err error) {
-	watched := c.Template == nil || s.Screener.WatchesTemplate(c.Template)
+	choices := campaign.WatchChoices(s.Screener, c, c.Shared.Terms.URLs())
+	watched := c.Template == nil || s.Screener.WatchesTemplate(c.Template) || choices.Watched()
 	var buffer []byte
 	err = campaign.Walk(ctx, s.Campaigns, c.ID(), func(first uint64, runs []*link.Run) error {
 		for n, run := range runs {
@@ -102,9 +104,10 @@ func (s *Sweeper) listedRows(ctx context.Context, c *campaign.Campaign, sample *
 			for i := uint64(0); ok; i++ {
 				if run.Edited&(1<<i) == 0 {
 					buffer = c.AppendURL(buffer[:0], run, row)
-					if url := string(buffer); s.Screener.Listed(url) == nil {
+					url := string(buffer)
+					if reason := cmp.Or(s.Screener.Listed(url), choices.Listed(row)); reason == nil {
 						sample.Add(url)
-					} else if hits = append(hits, s.hit(c, (first+uint64(n))*link.RunSize+i, url)); len(hits) > maxSingleBlocks {
+					} else if hits = append(hits, newHit(c, (first+uint64(n))*link.RunSize+i, url, reason)); len(hits) > maxSingleBlocks {
 						return errEnough
 					}
 					if !watched && !row.HasOwnURL() {
@@ -122,6 +125,6 @@ func (s *Sweeper) listedRows(ctx context.Context, c *campaign.Campaign, sample *
 	return hits, err
 }
 
-func (s *Sweeper) hit(c *campaign.Campaign, id uint64, url string) hit {
-	return hit{link.Link{ID: id, Domain: c.Shared.Domain, Campaign: c.ID(), URL: url}, s.Screener.Listed(url)}
+func newHit(c *campaign.Campaign, id uint64, url string, reason error) hit {
+	return hit{link.Link{ID: id, Domain: c.Shared.Domain, Campaign: c.ID(), URL: url}, reason}
 }

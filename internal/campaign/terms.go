@@ -156,6 +156,9 @@ func (s *Service) editTerms(ctx context.Context, caller account.Caller, ref Ref,
 	if edited.Terms, err = s.Links.Settle(t, c.Shared.Terms, edited.ExpiresAt, check); err != nil {
 		return nil, err
 	}
+	if err := s.screenChoices(ctx, c, edited.Terms); err != nil {
+		return nil, err
+	}
 	return func(l *link.Link) error {
 		if !reflect.DeepEqual(l.Terms, c.Shared.Terms) || l.Standing != c.Shared.Standing {
 			return fault.Conflict.Errorf("the campaign was changed meanwhile: try again")

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"hop/internal/destination"
 	"hop/internal/fault"
 	"hop/internal/rule"
 )
@@ -78,10 +79,15 @@ func (m *Match) AppendChoice(dst []byte, url string) []byte {
 	if err != nil {
 		return append(dst, url...)
 	}
-	_, _, _, own := cutOwnURL(m.row)
+	return m.row.Fill(dst, variant)
+}
+
+// Fill appends what a variant of its campaign's template gives for the row.
+func (p Packed) Fill(dst []byte, variant *destination.Template) []byte {
+	own := p.HasOwnURL()
 	return variant.Append(dst, func(i int) (value []byte) {
 		if !own {
-			value, _ = m.row.At(i)
+			value, _ = p.At(i)
 		}
 		return value
 	})

@@ -78,8 +78,8 @@ func (h *Handler) serve(v *visit) {
 		h.missed(v)
 		h.elsewhere(v, v.domain.NotFoundURL, refusal)
 		return
-	case refusal == nil && asksPreview(v, &m):
-		h.preview(v, &m)
+	case asksPreview(v, &m) && (refusal == nil || refusal == &expiredPage && m.Terms().Value().FallbackURL != ""):
+		h.preview(v, &m, refusal != nil)
 		return
 	case refusal == nil:
 		h.follow(v, &m)

@@ -58,8 +58,9 @@ func asksPreview(v *visit, m *link.Match) bool {
 	return len(v.path) > len(m.Path) && strings.Contains(v.path[len(m.Path):], "+")
 }
 
-// preview shows where a live link leads, which is not a click, and takes reports of it.
-func (h *Handler) preview(v *visit, m *link.Match) {
+// preview shows where a link leads, which is not a click, and takes reports of
+// it. An expired one still leads somewhere if it has a fallback.
+func (h *Handler) preview(v *visit, m *link.Match, expired bool) {
 	t := m.Terms()
 	switch {
 	case v.IsPost() && h.Abuse != nil:
@@ -68,6 +69,8 @@ func (h *Handler) preview(v *visit, m *link.Match) {
 	case !v.head && !v.IsGet():
 		v.refuseMethod("GET, HEAD")
 		return
+	case expired:
+		v.location = m.AppendChoice(v.location, t.FallbackURL)
 	case t.Sealed(v.now):
 	case t != nil:
 		h.choose(v, m, t)

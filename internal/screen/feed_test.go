@@ -205,7 +205,7 @@ func TestDownloadKeepsItsLastGoodCopy(t *testing.T) {
 func TestOtherShortenersAreRefused(t *testing.T) {
 	s := start(t, Config{})
 	for url, want := range map[string]bool{
-		"https://bit.ly/x": true, "http://www.tinyurl.com./x": true, "https://t.co:8443/x": true,
+		"https://bit.ly/x": true, "http://www.tinyurl.com./x": true, "https://t.co:8443/x": true, "https://ab12.short.gy/x": true,
 		"https://youtu.be/x": false, "https://maps.app.goo.gl/x": false, "https://rabbit.ly/x": false,
 	} {
 		if got := check(s, url).Err != nil; got != want {

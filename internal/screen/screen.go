@@ -162,7 +162,7 @@ func (s *Screener) RefusesHost(url string) error {
 }
 
 func (s *Screener) refuses(host, rest string) error {
-	if shorteners[host] {
+	if isShortener(host) {
 		return fault.Invalid.Errorf("%s is a link shortener, which hides the real destination; use the address that it leads to", host)
 	}
 	return s.listed(host, rest)

@@ -15,3 +15,6 @@ var shorteners = func() map[string]bool {
 	}
 	return hosts
 }()
+
+// isShortener also knows Short.io, which gives each of its users a subdomain.
+func isShortener(host string) bool { return shorteners[host] || strings.HasSuffix(host, ".short.gy") }
