@@ -255,3 +255,13 @@ func TestDashboardOnABucket(t *testing.T) {
 	s.post("/links/change", "action", "block", "link", "127.0.0.1/menu").is(303)
 	a.tap("menu").is(410)
 }
+
+func TestDashboardSearchesSettingsInAnyCase(t *testing.T) {
+	t.Parallel()
+	n := serve(t)
+	n.hop("key", "create", "--role", "reader", "--name", "Marketing Team")
+	s := n.surf()
+	for q, found := range map[string]bool{"Marketing": true, "team": true, "sales": false} {
+		equal(t, strings.Contains(s.get("/settings/keys?q="+q).is(200).body, "Marketing Team"), found)
+	}
+}

@@ -19,7 +19,7 @@ func pageOf[T any](v *visit, all []T, name func(T) string) (page listing[T]) {
 	search := strings.ToLower(v.Query("q"))
 	from, _ := strconv.Atoi(v.Query("cursor"))
 	for i, row := range all {
-		if i < from || !strings.Contains(name(row), search) {
+		if i < from || !strings.Contains(strings.ToLower(name(row)), search) {
 			continue
 		}
 		if len(page.Rows) == pageSize {
