@@ -29,7 +29,7 @@ func (res *Result) Write(ctx context.Context, w io.Writer, format table.Format) 
 	defer r.Close()
 	out := table.NewWriter(w, format)
 	header := p.header(p.SkipInvalid || res.Invalid > 0)
-	if err := out.Write(header...); err != nil {
+	if err := out.Write(header[p.margin:]...); err != nil {
 		return err
 	}
 	stop := make(chan struct{})
@@ -50,7 +50,7 @@ func (res *Result) Write(ctx context.Context, w io.Writer, format table.Format) 
 			problem = "the row was refused when the campaign was made"
 		}
 		p.fill(cells, row, shortURL, problem)
-		if err := out.Write(cells...); err != nil {
+		if err := out.Write(cells[p.margin:]...); err != nil {
 			return err
 		}
 	}

@@ -25,6 +25,7 @@ type plan struct {
 
 	want     []string
 	columns  []string
+	margin   int                   // columns at the left with no name and no value, which the output leaves out
 	template *destination.Template // nil if rows bring their own URLs
 	values   []int                 // the columns of the template, or the one with the URL
 	ref      int                   // -1 without one

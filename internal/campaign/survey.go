@@ -38,11 +38,13 @@ func (p *plan) survey(ctx context.Context, r *table.Reader, visit func(row *tabl
 	}
 	gaps, cut := make([]sighting, len(p.columns)), make([]sighting, len(p.columns))
 	lastLine, lastStart := 0, ""
+	p.margin = emptyAtStart(p.columns)
 	for r.Next() {
 		if sum.Rows%rowsPerLook == 0 && ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
 		row := r.Row()
+		p.margin = emptyAtStart(row.Cells[:p.margin])
 		problem := p.check(row)
 		if sum.Rows++; problem != "" {
 			if sum.Invalid++; len(sum.Problems) < maxProblems {
@@ -87,6 +89,13 @@ func (p *plan) survey(ctx context.Context, r *table.Reader, visit func(row *tabl
 		sum.note("text follows {%s} without a space, so a phone may take it for part of the link and find no page", shortURLColumn)
 	}
 	return sum, fileError(r.Err())
+}
+
+func emptyAtStart(cells []string) (n int) {
+	for n < len(cells) && cells[n] == "" {
+		n++
+	}
+	return n
 }
 
 // packer gathers the links of a survey into runs, on disk so that memory does
