@@ -63,6 +63,9 @@ func (s *Store) announce(tx *Tx) {
 	if tx.state.epoch != from.epoch {
 		changes = append([]change.Change{{Action: change.Reset}}, changes...)
 	}
+	if found := &tx.counter.found; tx.state.nextID != found.nextID || tx.state.codeKey != found.codeKey {
+		s.noteCounter(tx.state)
+	}
 	err := s.adopt(tx.state)
 	if err == nil {
 		err = s.Feed.Publish(changes...)

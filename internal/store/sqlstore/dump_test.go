@@ -1,6 +1,7 @@
 package sqlstore
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -132,6 +133,63 @@ func TestPlainCopyPutBackReissuesNoID(t *testing.T) {
 			t.Fatalf("id %d follows %d", id, last)
 		}
 		last = id
+	}
+}
+
+// copyFiles copies those of a database's files that have the suffixes. Doing so while it is open stands in for a crash.
+func copyFiles(t *testing.T, from, to string, suffixes ...string) {
+	t.Helper()
+	for _, suffix := range suffixes {
+		content, err := os.ReadFile(from + suffix)
+		noError(t, err)
+		noError(t, os.WriteFile(to+suffix, content, 0o600))
+	}
+}
+
+func TestPlainCopyReissuesNoIDAfterACrashOrElsewhere(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	live, putBack, elsewhere, crashed := filepath.Join(dir, "a"), filepath.Join(dir, "b"), filepath.Join(dir, "c"), filepath.Join(dir, "d")
+	s, err := Open(t.Context(), live, nil)
+	noError(t, err)
+	insertLink(t, s, "")
+	noError(t, s.Close())
+	copyFiles(t, live, putBack, "")
+	copyFiles(t, live, elsewhere, "")
+	last := insertLink(t, openNode(t, live), "").ID
+	copyFiles(t, live, putBack, ".counter")
+	copyFiles(t, live, crashed, "", "-wal", ".counter")
+
+	for _, path := range []string{putBack, elsewhere} {
+		if id := insertLink(t, openNode(t, path), "").ID; id < LeapSize {
+			t.Errorf("%s: id %d follows %d", path, id, last)
+		}
+	}
+	if id := insertLink(t, openNode(t, crashed), "").ID; id != last+1 {
+		t.Errorf("a crash alone moved the counter from %d to %d", last, id)
+	}
+}
+
+func TestBackupIsNotMixedWithAnotherDatabasesLog(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	live, restored, crashed := filepath.Join(dir, "a"), filepath.Join(dir, "b"), filepath.Join(dir, "c")
+	s := openNode(t, live)
+	file, err := s.Backup(t.Context(), change.Change{Action: transfer.BackedUp})
+	noError(t, err)
+	content, err := io.ReadAll(file)
+	noError(t, errors.Join(err, file.Close(), os.WriteFile(restored, content, 0o600)))
+	insertLink(t, s, "")
+	copyFiles(t, live, restored, "-wal")
+	if _, err := Open(t.Context(), restored, nil); err == nil || !strings.Contains(err.Error(), "remove "+restored+"-wal") {
+		t.Fatalf("got %v", err)
+	}
+
+	noError(t, os.Remove(restored+"-wal"))
+	last := insertLink(t, openNode(t, restored), "").ID
+	copyFiles(t, restored, crashed, "", "-wal", ".counter")
+	if id := insertLink(t, openNode(t, crashed), "").ID; id != last+1 {
+		t.Errorf("with its own log, the restored database went from id %d to %d", last, id)
 	}
 }
 

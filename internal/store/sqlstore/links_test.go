@@ -54,16 +54,16 @@ func resolve(t *testing.T, s *Store, domain int64, path string) *link.Link {
 
 func TestCounterThatWentBackwardsOverwritesNothing(t *testing.T) {
 	onEachDatabase(t, func(t *testing.T, location string) {
-		s := openNode(t, location)
+		// The other node has seen none of the ids, so only the rows can tell it.
+		s, other := openNode(t, location), openNode(t, location)
 		old := []*link.Link{{URL: "https://example.com/1"}, {URL: "https://example.com/2"}}
 		insertAll(t, s, old...)
 		tamper(t, s, "UPDATE installation SET next_id = 1")
-		restarted := openNode(t, location)
-		if l := insertLink(t, restarted, ""); l.ID <= old[1].ID || testutil.ToFloat64(restarted.rewinds) != 1 {
-			t.Fatalf("id %d after %d, with %v rewinds counted", l.ID, old[1].ID, testutil.ToFloat64(restarted.rewinds))
+		if l := insertLink(t, other, ""); l.ID <= old[1].ID || testutil.ToFloat64(other.rewinds) != 1 {
+			t.Fatalf("id %d after %d, with %v rewinds counted", l.ID, old[1].ID, testutil.ToFloat64(other.rewinds))
 		}
 		for _, l := range old {
-			if got := resolve(t, restarted, 1, l.Code); got.URL != l.URL {
+			if got := resolve(t, other, 1, l.Code); got.URL != l.URL {
 				t.Fatalf("%s now leads to %s", l.URL, got.URL)
 			}
 		}

@@ -3,9 +3,12 @@ package sqlstore
 import (
 	"context"
 	"crypto/sha256"
+	"database/sql"
+	"errors"
 	"fmt"
 	"log/slog"
 	"math"
+	"net/url"
 	"os"
 	"time"
 )
@@ -23,7 +26,8 @@ func lostIDs(age time.Duration) uint64 {
 }
 
 // A note beside a SQLite file says how far its counter has been. It outlives
-// the file's replacement, and so gives away even a copy that hop did not make.
+// the file's replacement, and so gives away even a copy that hop did not make;
+// as does its absence, for a copy that is opened somewhere else.
 func (s *Store) notePath() string { return s.path + ".counter" }
 
 func keyPrint(key string) string { return fmt.Sprintf("%.8x", sha256.Sum256([]byte(key))) }
@@ -38,31 +42,64 @@ func (s *Store) resume(ctx context.Context) error {
 	older := func(in *installation) bool {
 		if keyPrint(in.codeKey) != owner {
 			reached = 0
+			return in.timeline == backupTimeline || in.nextID > 1
 		}
 		return in.timeline == backupTimeline || in.nextID < reached
 	}
 	if in, err := s.readInstallation(ctx, ""); err != nil || !older(&in) {
 		return err
 	}
-	return s.Write(ctx, func(ctx context.Context, tx *Tx) error {
+	err := s.Write(ctx, func(ctx context.Context, tx *Tx) error {
 		if !older(tx.state) {
 			return nil
 		}
-		slog.Warn("this database is a backup or an older copy; moving the id counter past any links made since")
+		slog.Warn("this database is a backup or a copy; moving the id counter past any links made since")
 		tx.state.timeline = ""
 		err := tx.LeapAfterLoss(ctx)
 		tx.state.nextID = max(tx.state.nextID, reached+LeapSize)
 		return err
 	})
+	if err != nil {
+		return err
+	}
+	// The file itself must stop saying that it is a backup, or its own log would be taken for a foreign one.
+	_, err = s.writer.pool.ExecContext(ctx, "PRAGMA wal_checkpoint(FULL)")
+	return err
 }
 
-// noteCounter writes the note. Backups are safe without it, so a failure is only logged.
-func (s *Store) noteCounter() {
-	c := s.codes.Load()
-	if resumed := s.caughtUp.Load() != nil; s.Postgres() || !resumed || c == nil {
+// noteCounter writes the note, before the ids below the counter are given out.
+// Backups are safe without it, so a failure is only logged.
+func (s *Store) noteCounter(in *installation) {
+	if resumed := s.caughtUp.Load() != nil; s.Postgres() || !resumed {
 		return
 	}
-	if err := os.WriteFile(s.notePath(), fmt.Appendln(nil, keyPrint(c.key), c.nextID), 0o600); err != nil {
+	// Its length is fixed, so it is never truncated, and a crash cannot leave it empty.
+	file, err := os.OpenFile(s.notePath(), os.O_WRONLY|os.O_CREATE, 0o600)
+	if err == nil {
+		_, err = fmt.Fprintf(file, "%s %20d\n", keyPrint(in.codeKey), in.nextID)
+		err = errors.Join(err, file.Close())
+	}
+	if err != nil {
 		slog.Warn("cannot note the id counter beside the database", "error", err)
 	}
+}
+
+// refuseForeignLog fails if a backup was put in the place of a database whose
+// write-ahead log is still there. SQLite would apply that log to the backup.
+func refuseForeignLog(ctx context.Context, path string) error {
+	if log, err := os.Stat(path + "-wal"); err != nil || log.Size() == 0 {
+		return nil
+	}
+	// Opened as immutable, the file is read without its log.
+	db, err := sql.Open("sqlite", "file:"+url.PathEscape(path)+"?mode=ro&immutable=1")
+	if err != nil {
+		return err
+	}
+	var timeline string
+	_ = db.QueryRowContext(ctx, "SELECT timeline FROM installation").Scan(&timeline) // A file that needs its log is no backup.
+	if err := db.Close(); err != nil || timeline != backupTimeline {
+		return err
+	}
+	return fmt.Errorf("%s is a backup, and the log beside it is from the database that it replaced: "+
+		"stop any hop that uses it, remove %[1]s-wal and %[1]s-shm, and copy the backup there again", path)
 }

@@ -68,6 +68,9 @@ func Open(ctx context.Context, location string, metrics prometheus.Registerer) (
 		open = s.openPostgres
 	} else {
 		s.path = location
+		if err := refuseForeignLog(ctx, location); err != nil {
+			return nil, err
+		}
 	}
 	writePool, err := open(location)
 	if err != nil {
@@ -102,13 +105,12 @@ func (s *Store) start(ctx context.Context) error {
 		return fmt.Errorf("reading the installation: %w", err)
 	}
 	s.applied = now.position
-	defer s.noteCounter()
+	s.noteCounter(&now)
 	return s.adopt(&now)
 }
 
 // Close finishes the write in progress and closes the database.
 func (s *Store) Close() error {
-	defer s.noteCounter()
 	return errors.Join(s.pool.Close(), s.writer.close())
 }
 
