@@ -79,13 +79,14 @@ func TestClosedLinksNeverArriveOpen(t *testing.T) {
 
 	n.api("POST", "/import", `{"data": [
 		{"address": "secret", "target": "https://example.com/1", "password": true},
-		{"address": "banned", "target": "https://example.com/2", "banned": true},
+		{"address": "banned", "target": "https://example.com/2", "banned": true, "password": true},
 		{"address": "over", "target": "https://example.com/3", "expire_in": "2020-01-02 03:04:05"},
 		{"address": "Sale", "target": "https://example.com/sale", "password": true}]}`).is(200, `"imported":3`, `"line":5`, "here already and open")
 	for _, code := range []string{"gone", "secret", "banned", "over"} {
 		n.tap(code).is(410)
 	}
-	n.api("GET", "/links/secret", nil).is(200, "it had a password")
+	n.api("GET", "/links/secret", nil).is(200, `"it had a password`)
+	n.api("GET", "/links/banned", nil).is(200, "it was banned", "it had a password")
 }
 
 func TestPlainTableTwiceGivesOneLinkForEachRow(t *testing.T) {

@@ -37,6 +37,11 @@ func (w *sheetWriter) link(r *Record) error {
 	options, err := optionsCell(r.Details)
 	w.held = append(w.held[:0], r.ShortURL, r.URL, r.Title, strings.Join(r.Tags, ", "), strconv.FormatInt(r.Clicks, 10),
 		timeCell(r.CreatedAt), timeCell(r.ExpiresAt), w.status(r), r.Code, r.Domain, r.Kind, r.Account, r.Campaign, r.Ref, options, "")
+	for i, cell := range w.held {
+		if looksGuarded(cell) {
+			w.held[i] = "'" + cell // Import takes one away.
+		}
+	}
 	return err
 }
 

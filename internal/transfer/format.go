@@ -156,8 +156,14 @@ func (l *layout) cell(cells []string, f field) string {
 		return ""
 	}
 	cell := cells[l.at[f]]
-	if l.guarded && strings.HasPrefix(cell, "'") && len(cell) > 1 && (strings.IndexByte("+-", cell[1]) >= 0 || table.Formula(cell[1:])) {
+	if l.guarded && looksGuarded(cell) {
 		return cell[1:]
 	}
 	return cell
+}
+
+// looksGuarded reports whether a cell has apostrophes before text that a spreadsheet might run.
+func looksGuarded(cell string) bool {
+	text := strings.TrimLeft(cell, "'")
+	return len(text) < len(cell) && text != "" && (text[0] == '+' || text[0] == '-' || table.Formula(text))
 }

@@ -1,7 +1,9 @@
 package transfer
 
 import (
+	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"hop/internal/account"
@@ -73,9 +75,6 @@ func (s *Service) record(c account.Caller, l *link.Link, withPassword bool) Reco
 // link is the link that the record asks for, as yet without an account or a domain.
 func (r *Record) link(c account.Caller, now time.Time) (link.Link, error) {
 	l := link.Link{Kind: link.Imported, Code: r.Code, URL: r.URL, CreatedAt: now, ExpiresAt: r.ExpiresAt.Truncate(time.Millisecond), Extras: r.Extras}
-	if l.Screening >= link.Overruled && c.Role != account.Operator {
-		l.Screening = 0 // or a file could exempt its links from sweeps
-	}
 	if !r.CreatedAt.IsZero() {
 		l.CreatedAt = r.CreatedAt.Truncate(time.Millisecond)
 	}
@@ -101,11 +100,15 @@ func (r *Record) link(c account.Caller, now time.Time) (link.Link, error) {
 			return l, fault.Invalid.Errorf("blockedBy names no one that hop knows")
 		}
 	}
-	switch {
-	case r.closed != "" && l.Blocks == 0:
-		return l, l.Block(c, r.closed)
-	case r.HasPassword && l.Blocks == 0:
-		return l, l.Block(c, "it had a password, which the imported file did not hold: set one, then unblock it")
+	if l.Blocks == 0 && (r.closed != "" || r.HasPassword) {
+		if err := l.Block(c, r.closed); err != nil {
+			return l, err
+		}
+	}
+	if r.HasPassword {
+		// Whoever lifts a block that has another cause must learn of this one too.
+		const lost = "it had a password, which the imported file did not hold: set one, then unblock it"
+		l.BlockReason = strings.TrimPrefix(fmt.Sprintf("%.400s; %s", l.BlockReason, lost), "; ")
 	}
 	return l, nil
 }

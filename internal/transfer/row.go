@@ -81,7 +81,8 @@ func (r *rowReader) read(records []Record, row *table.Row) ([]Record, error) {
 }
 
 // name fills in the code and domain. Where a row's code and short URL differ,
-// the short URL wins: a spreadsheet turns the code 007 into 7.
+// the short URL wins: a spreadsheet turns the code 007 into 7, and the links
+// of a shortener that was installed in a folder were sent with that folder.
 func (r *rowReader) name(rec *Record, short, code, domain string) error {
 	rec.Code, rec.Domain = strings.TrimPrefix(code, "/"), domain
 	if absent(domain) || domain == "DEFAULT" {
@@ -93,10 +94,7 @@ func (r *rowReader) name(rec *Record, short, code, domain string) error {
 		if err != nil {
 			return err
 		}
-		if !strings.HasSuffix(path, "/"+rec.Code) || rec.Code == "" {
-			rec.Code = path[1:]
-		}
-		if r.format != hopFormat {
+		if rec.Code = path[1:]; r.format != hopFormat {
 			rec.Domain = host
 		}
 	}
@@ -130,7 +128,7 @@ func (r *rowReader) describe(cell func(field) string) (rec Record, err error) {
 		}
 	}
 	rec.URL, rec.Kind, rec.Account = cell(destinationField), cell(kindField), cell(accountField)
-	if title := cell(titleField); title != "NULL" && title != `\N` {
+	if title := cell(titleField); r.format == hopFormat || title != "NULL" && title != `\N` {
 		rec.Title = title
 	}
 	if tags := cell(tagsField); tags != "" && rec.Tags == nil {

@@ -68,6 +68,7 @@ var samples = []struct{ file, want string }{
 		"createdAt,shortUrl,longUrl,tags,visits\n2020-05-01T00:00:00Z,https://s.example/caf%C3%A9,https://e.com/1,,3\n",
 		"Shlink\nhttps://s.example|café|https://e.com/1|||2020-05-01T00:00:00Z||3",
 	},
+	{"shortCode,shortUrl,longUrl\nabc,https://s.example/go/abc,e.com\n", "Shlink\nhttps://s.example|go/abc|e.com|||||0"},
 	{
 		"Link,Custom Link,,Date Created,Title,Destination URL,Engagements (all time),Status\n" +
 			"bit.ly/3aBc,brand.example/Sale,x,3/4/2026,Sale,https://e.com/1,\"1,234\",Active\n" +
@@ -143,6 +144,23 @@ func TestFilesThatAreRefusedWhole(t *testing.T) {
 	for end := 1; end < len(kuttPage); end++ {
 		if _, err := readAll(kuttPage[:end]); err == nil || !strings.Contains(err.Error(), "cut off") {
 			t.Fatalf("%q: got %v", kuttPage[:end], err)
+		}
+	}
+}
+
+func TestOwnSpreadsheetKeepsTextThatLooksLikeSomethingElse(t *testing.T) {
+	for _, format := range []table.Format{table.CSV, table.XLSX} {
+		for _, text := range []string{"=1+1", "'=1+1", "''@x", "-5", "'-5", "'Tis", "'", "NULL"} {
+			var file strings.Builder
+			sheet := newSheetWriter(&file, format)
+			record := Record{ShortURL: "https://s.example/" + text, Code: text, URL: "e.com"}
+			record.Title = text
+			if err := cmp.Or(sheet.link(&record), sheet.close()); err != nil {
+				t.Fatal(err)
+			}
+			if got, err := readAll(file.String()); got != "hop\n|"+text+"|e.com|"+text+"||||0" {
+				t.Errorf("%s as %s came back as %q: %v", text, format, got, err)
+			}
 		}
 	}
 }
