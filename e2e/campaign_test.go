@@ -174,7 +174,7 @@ func TestCampaignRefusals(t *testing.T) {
 	must(t, os.Truncate(huge, 5<<30))
 	for cause, args := range map[string][]string{
 		"Customer ID, name, phone":  {"x", people, "--url", "https://shop.example/{custmer}"},
-		`no column "surname"`:          {"x", people, "--url", saleTemplate, "--message", "{surname}"},
+		`no column "surname"`:       {"x", people, "--url", saleTemplate, "--message", "{surname}"},
 		`no column "url"`:           {"x", people},
 		"fixed host":                {"x", people, "--url", "https://{name}.shop.example/"},
 		"outside the allowed":       {"x", people, "--url", "https://other.example/{name}"},

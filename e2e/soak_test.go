@@ -82,6 +82,8 @@ func (s *soak) sendCampaign(random *rand.Rand) {
 	time.Sleep(2 * time.Second)
 }
 
+func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }
+
 func TestFaultSoak(t *testing.T) {
 	onEachStore(t, func(t *testing.T, store string) {
 		s := &soak{node: serve(t, "--store", store, "--cache-size", "4MiB")}
@@ -91,14 +93,14 @@ func TestFaultSoak(t *testing.T) {
 		}
 		var done atomic.Bool
 		var users sync.WaitGroup
-		for i, work := range []func(*rand.Rand){s.visit, s.visit, s.manage, s.manage, s.sendCampaign} {
+		for i, work := range []func(*rand.Rand){s.visit, s.visit, s.visit, s.manage, s.manage, s.sendCampaign} {
 			users.Go(func() {
-				for random := seeded(i); !done.Load() && !t.Failed(); time.Sleep(time.Millisecond) {
+				for random := seeded(i); !done.Load() && !t.Failed(); {
 					work(random)
 				}
 			})
 		}
-		// The first half fills the caches. The last quarter is held to the one before it.
+		// The first half fills the caches and the counter's memory of sweeps. The last quarter is held to the one before it.
 		const samples = 40
 		allowances := map[string]float64{"go_goroutines": 10, "process_open_fds": 10}
 		if *long { // a short run sees too few collections to tell
@@ -114,7 +116,7 @@ func TestFaultSoak(t *testing.T) {
 		done.Store(true)
 		users.Wait()
 		for name, values := range series {
-			before, after := slices.Max(values[samples/2:samples*3/4]), slices.Min(values[samples*3/4:])
+			before, after := median(values[samples/2:samples*3/4]), median(values[samples*3/4:])
 			if t.Logf("%s: %.0f", name, values); after > before+allowances[name] {
 				t.Errorf("%s grew from %.0f to %.0f", name, before, after)
 			}

@@ -3,6 +3,7 @@ package click
 import (
 	"cmp"
 	"strconv"
+	"unique"
 
 	"hop/internal/click/rollup"
 	"hop/internal/pace"
@@ -15,8 +16,8 @@ const Direct = "(direct)"
 // judged is a batch with what has been worked out about its texts.
 type judged struct {
 	*Batch
-	first  uint64           // the number of its first click, among sweeps
-	agents []*visitor.Agent // by text
+	first  uint64                         // the number of its first click, among sweeps
+	agents []unique.Handle[visitor.Agent] // by text
 
 	// labels holds, by text, the label that it gave for each dimension in round.
 	labels [][rollup.Campaign]rollup.Label
@@ -24,16 +25,16 @@ type judged struct {
 }
 
 func newJudged(b *Batch) *judged {
-	return &judged{Batch: b, agents: make([]*visitor.Agent, len(b.Texts))}
+	return &judged{Batch: b, agents: make([]unique.Handle[visitor.Agent], len(b.Texts))}
 }
 
-func (b *judged) agent(c *Click) *visitor.Agent {
+func (b *judged) agent(c *Click) visitor.Agent {
 	text := c.Texts[agentText]
-	if b.agents[text] == nil {
-		b.agents[text] = new(visitor.Describe([]byte(b.Texts[text])))
+	if b.agents[text] == (unique.Handle[visitor.Agent]{}) {
+		b.agents[text] = unique.Make(visitor.Describe([]byte(b.Texts[text])))
 		pace.Breathe() // an unusual agent is slow to judge
 	}
-	return b.agents[text]
+	return b.agents[text].Value()
 }
 
 // robot reports whether the request itself shows that no person made it.
@@ -84,6 +85,26 @@ func (j *judge) hear(batch *Batch, settled func(*Click) bool) {
 			j.emit(b, c, verdict)
 		}
 	}
+	b.shrink()
+}
+
+// shrink lets go of what a retraction will not need, since sweeps keep the
+// batch for a long time. Every user agent that matters has been described.
+func (b *judged) shrink() {
+	needed := make([]bool, len(b.Texts))
+	for i := range b.Clicks {
+		if c := &b.Clicks[i]; c.Campaign != 0 {
+			for kind, text := range c.Texts {
+				needed[text] = needed[text] || kind != agentText
+			}
+		}
+	}
+	for text := range b.Texts {
+		if !needed[text] {
+			b.Texts[text] = ""
+		}
+	}
+	b.labels = nil
 }
 
 func (j *judge) emit(b *judged, c *Click, verdict rollup.Verdict) {
