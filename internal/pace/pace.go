@@ -8,8 +8,9 @@ import (
 )
 
 const (
-	stretch = 1500 * time.Microsecond
-	rest    = 300 * time.Microsecond
+	stretch = time.Millisecond
+	// rest is long enough to answer every request that came during a stretch.
+	rest = 2 * time.Millisecond
 )
 
 var (
