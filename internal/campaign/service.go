@@ -103,9 +103,9 @@ func (s *Service) Edit(ctx context.Context, caller account.Caller, ref Ref, p li
 		case e.Blocked != nil && *e.Blocked:
 			err := l.Block(caller, e.BlockReason)
 			return Blocked, l.BlockReason, err
-		case p.Has("blocked"):
+		case p.Has("blocked") && l.Blocks != 0:
 			return Unblocked, "", l.Unblock(caller)
-		case p.Has("blockReason"):
+		case p.Has("blockReason") && !p.Has("blocked"):
 			return "", "", invalid("blockReason", "blockReason goes with blocked")
 		}
 		return Edited, strings.Join(slices.Sorted(maps.Keys(p)), ", "), nil
