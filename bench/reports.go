@@ -80,8 +80,8 @@ func (r *Run) reports(location string) {
 func (h *Hop) timeReports(name, subject string) {
 	ago := func(d time.Duration) string { return url.QueryEscape(time.Now().Add(-d).Format(time.RFC3339)) }
 	queries := []string{"", "interval=hour", "from=30d&interval=day", "from=200d&to=100d", "from=7d&interval=minute&limit=2000"}
-	for hours := range time.Duration(6) {
-		queries = append(queries, "from="+ago((hours+1)*time.Hour-20*time.Minute), "from="+ago((hours+1)*time.Hour)+"&to="+ago(40*time.Minute))
+	for hours := range 6 {
+		queries = append(queries, "from="+ago(time.Duration(hours+1)*time.Hour-20*time.Minute), "from="+ago(time.Duration(hours+1)*time.Hour)+"&to="+ago(40*time.Minute))
 	}
 	var slowest float64
 	for i, query := range queries {

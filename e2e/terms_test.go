@@ -250,7 +250,7 @@ func TestEveryDestinationIsChecked(t *testing.T) {
 			n.api("POST", "/links", terms).is(422, reason)
 		}
 	}
-	n.api("POST", "/links", object{"url": "example.com", "rules": []object{{"sytem": "ios", "url": "example.com"}}}).is(422, "sytem")
+	n.api("POST", "/links", object{"url": "example.com", "rules": []object{{"platform": "ios", "url": "example.com"}}}).is(422, "platform")
 	n.fails("phone, tablet", "shorten", "example.com", "--rule", "device=fridge example.com/cold")
 }
 
