@@ -60,7 +60,8 @@ func (s *Store) Changes(ctx context.Context, after int64, limit int) ([]change.C
 // announce publishes what this process has just committed.
 func (s *Store) announce(tx *Tx) {
 	changes, from := tx.changes, tx.counter.found.position
-	if tx.state.epoch != from.epoch {
+	// This write may have begun a new epoch, or be the first here to meet another node's.
+	if tx.state.epoch != s.appliedSoFar().epoch {
 		changes = append([]change.Change{{Action: change.Reset}}, changes...)
 	}
 	if found := &tx.counter.found; tx.state.nextID != found.nextID || tx.state.codeKey != found.codeKey {
@@ -75,6 +76,12 @@ func (s *Store) announce(tx *Tx) {
 		return
 	}
 	s.advance(from, tx.state.position)
+}
+
+func (s *Store) appliedSoFar() position {
+	s.following.Lock()
+	defer s.following.Unlock()
+	return s.applied
 }
 
 // advance notes that the log has been applied up to a place, if no gap lies before it.
@@ -111,9 +118,7 @@ func (s *Store) CatchUp(ctx context.Context) error {
 func (s *Store) followPage(ctx context.Context) (more bool, err error) {
 	ctx, cancel := context.WithTimeout(ctx, followTimeout)
 	defer cancel()
-	s.following.Lock()
-	from := s.applied
-	s.following.Unlock()
+	from := s.appliedSoFar()
 	now, err := s.unqueued().readInstallation(ctx, "")
 	if err != nil {
 		return false, err

@@ -78,6 +78,24 @@ func TestCounterThatWentBackwardsOverwritesNothing(t *testing.T) {
 	})
 }
 
+func TestWriteThatMeetsAnotherNodesLeapResetsCaches(t *testing.T) {
+	onEachDatabase(t, func(t *testing.T, location string) {
+		leaper, other := openNode(t, location), openNode(t, location)
+		var heard []change.Action
+		other.Feed.Subscribe(func(c *change.Change) error {
+			heard = append(heard, c.Action)
+			return nil
+		})
+		noError(t, leaper.Write(t.Context(), func(_ context.Context, tx *Tx) error {
+			tx.Leap(LeapSize)
+			return nil
+		}))
+		if insertLink(t, other, ""); !slices.Equal(heard, []change.Action{change.Reset, link.Created}) {
+			t.Fatalf("heard %v", heard)
+		}
+	})
+}
+
 func TestNamesThatSpellIDs(t *testing.T) {
 	onEachDatabase(t, func(t *testing.T, location string) {
 		s := openNode(t, location)
