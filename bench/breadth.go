@@ -41,17 +41,17 @@ func (r *Run) breadth(store string) {
 
 	// Shared links are the ones that lists and search must wade through.
 	r.Logf("making links took %.0f s", Timed(func() {
-		for batch := range max(1, r.Size(4_000_000)/bulkLimit) {
-			shared = append(shared, hop.variedLinks(words, bulkLimit, batch%8 == 0)...)
+		for batch := range max(1, r.Size(2_000_000)/bulkLimit) {
+			shared = append(shared, hop.variedLinks(words, bulkLimit, batch%9 == 0)...)
 		}
-		hop.Campaign("large", r.Customers(r.Size(16_000_000), false))
+		hop.Campaign("large", r.Customers(r.Size(18_000_000), false))
 	}))
 	r.Logf("the search index took %.0f s more", Timed(func() {
 		for page := (struct{ Next string }{"-"}); page.Next != ""; time.Sleep(time.Second) {
 			hop.Call(http.MethodGet, "/links?q=nowhere0", nil, &page)
 		}
 	}))
-	links := slices.Concat(shared, hop.sample("large", 8))
+	links := slices.Concat(shared, hop.sample("large", 9))
 	taps := r.Taps(links)
 	hop.TapAndCount(taps, r.Seconds(5))
 	for i, t := range hop.everyday(words, shared[len(shared)/2], "large", "many") {

@@ -11,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"hop/internal/link"
+	"hop/internal/pace"
 )
 
 // The index says which runs of ids have which words. Neighbouring links share
@@ -71,7 +72,7 @@ func (c Conn) runsWith(ctx context.Context, words []string, before int64) ([]int
 }
 
 // IndexWords indexes all but the newest links, resting between steps so that
-// other work has most of the writer.
+// other work has at least half of the writer.
 func (s *Store) IndexWords(ctx context.Context) error {
 	const after = "SELECT id FROM links WHERE id >= (SELECT next_id FROM search_progress) ORDER BY id LIMIT 1 OFFSET $1"
 	for {
@@ -100,7 +101,7 @@ func (s *Store) IndexWords(ctx context.Context) error {
 		select {
 		case <-ctx.Done():
 			return nil
-		case <-time.After(2 * time.Since(started)):
+		case <-time.After(time.Since(started)):
 		}
 	}
 }
@@ -122,6 +123,7 @@ func (tx *Tx) indexRuns(ctx context.Context, from, to int64) error {
 	var words []string
 	run := int64(-1)
 	finish := func() {
+		pace.Breathe()
 		if slices.Sort(words); len(words) == 0 {
 			return
 		}
