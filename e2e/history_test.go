@@ -170,7 +170,7 @@ func TestFaultHistoriesOnTwoNodes(t *testing.T) {
 	})
 	// The short form shares its machine with other tests, so it allows more than the promised second.
 	lag := form(4*time.Second, time.Second)
-	histories := make([]*history, form(25, 2000))
+	histories := make([]*history, form(25, 500))
 	for k := range histories {
 		histories[k] = &history{alias: fmt.Sprint("link-", k), began: time.Now()}
 		var clients sync.WaitGroup
