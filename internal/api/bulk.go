@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"reflect"
 	"slices"
+	"sync"
 
 	jsonv2 "github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -15,7 +16,11 @@ import (
 	"hop/internal/link"
 )
 
-const maxBulkBody = 32 << 20
+const (
+	maxBulkBody = 32 << 20
+	// partSize is how many links one goroutine decodes or encodes.
+	partSize = 500
+)
 
 // BulkRequest asks for many links.
 type BulkRequest struct {
@@ -58,27 +63,43 @@ func (in *bulkInput) decode(data []byte) error {
 	if !expect("{", "links", "[") {
 		return misshapen
 	}
-	in.requests = make([]link.Request, 0, min(bytes.Count(data, []byte("{")), link.MaxBatch))
-	for strict := jsonv2.RejectUnknownMembers(true); dec.PeekKind() != ']'; {
+	var texts [][]byte
+	for dec.PeekKind() != ']' {
 		text, err := dec.ReadValue()
 		if err != nil {
 			return misshapen
 		}
-		if len(in.requests) == link.MaxBatch {
+		if len(texts) == link.MaxBatch {
 			return link.ErrBatchSize
 		}
-		in.requests = append(in.requests, link.Request{})
-		if r := &in.requests[len(in.requests)-1]; len(text) > maxBody {
-			r.Err = fault.TooLarge.Errorf("the request is larger than %d MiB", maxBody>>20)
-		} else if jsonv2.Unmarshal(text, r, strict) != nil {
-			*r = link.Request{}
-			r.Err = fault.DecodeJSON(text, r)
-		}
+		end := int(dec.InputOffset())
+		texts = append(texts, data[end-len(text):end])
 	}
 	if !expect("]", "}") || len(bytes.TrimSpace(data[dec.InputOffset():])) > 0 {
 		return misshapen
 	}
+	in.requests = make([]link.Request, len(texts))
+	var parts sync.WaitGroup
+	for first := 0; first < len(texts); first += partSize {
+		parts.Go(func() {
+			for i := first; i < min(first+partSize, len(texts)); i++ {
+				decodeRequest(texts[i], &in.requests[i])
+			}
+		})
+	}
+	parts.Wait()
 	return nil
+}
+
+var strictly = jsonv2.RejectUnknownMembers(true)
+
+func decodeRequest(text []byte, r *link.Request) {
+	if len(text) > maxBody {
+		r.Err = fault.TooLarge.Errorf("the request is larger than %d MiB", maxBody>>20)
+	} else if jsonv2.Unmarshal(text, r, strictly) != nil {
+		*r = link.Request{}
+		r.Err = fault.DecodeJSON(text, r)
+	}
 }
 
 func (a *API) bulk(links *link.Service) {
@@ -87,23 +108,32 @@ func (a *API) bulk(links *link.Service) {
 		status: http.StatusOK, maxBody: maxBulkBody, streams: reflect.TypeFor[BulkReply](),
 	}, media{gives: "application/json"},
 		func(e *exchange, in *bulkInput) error {
-			items, err := links.CreateAll(e.request.Context(), e.caller, in.requests, in.OnceKey)
+			// Encoding the reply is a quarter of the work, so it begins while the store writes.
+			var parts []chan []byte
+			encode := func(items []link.Item) { parts = encodeParts(links, items) }
+			items, err := links.CreateAll(e.request.Context(), e.caller, in.requests, in.OnceKey, encode)
 			if err != nil {
 				return err
 			}
-			return writeResults(e, links, items)
+			if parts == nil {
+				encode(items)
+			}
+			return writeResults(e, parts)
 		})
 }
 
-// writeResults writes a BulkReply. Encoding it is a fifth of the call's work,
-// so it is done in parts on every core, and sent as the parts are ready.
-func writeResults(w io.Writer, links *link.Service, items []link.Item) error {
-	var parts []chan []byte
-	for part := range slices.Chunk(items, 500) {
+// encodeParts encodes the items' results in the background.
+func encodeParts(links *link.Service, items []link.Item) (parts []chan []byte) {
+	for part := range slices.Chunk(items, partSize) {
 		encoded := make(chan []byte, 1)
 		parts = append(parts, encoded)
 		go func() { encoded <- encodeResults(links, part) }()
 	}
+	return parts
+}
+
+// writeResults writes a BulkReply, each part as soon as it is ready.
+func writeResults(w io.Writer, parts []chan []byte) error {
 	_, err := io.WriteString(w, `{"results":[`)
 	for i, part := range parts {
 		text := <-part

@@ -34,6 +34,10 @@ type Memory struct {
 	entries  atomic.Pointer[otter.Cache[change.Key, link.Entry]]
 	loader   otter.Loader[change.Key, link.Entry]
 
+	// highest is the highest link id ever asked for. New links are mostly above
+	// it, and so need not be looked for when they are created.
+	highest atomic.Uint64
+
 	hits, misses atomic.Uint64
 }
 
@@ -81,6 +85,7 @@ func (m *Memory) Read(ctx context.Context, key change.Key) (link.Entry, error) {
 		return e, nil
 	}
 	m.misses.Add(1)
+	m.expect(key)
 	if key.Name = strings.Clone(key.Name); ok {
 		m.entries.Load().Invalidate(key)
 	}
@@ -106,8 +111,18 @@ func (m *Memory) Read(ctx context.Context, key change.Key) (link.Entry, error) {
 // Fill caches what one call of load returns for the keys that are not cached
 // yet, with the same guard against racing changes as Read.
 func (m *Memory) Fill(ctx context.Context, keys []change.Key, load Loader) error {
+	for _, key := range keys {
+		m.expect(key)
+	}
 	_, err := m.entries.Load().BulkGet(ctx, keys, otter.BulkLoaderFunc[change.Key, link.Entry](load))
 	return err
+}
+
+// expect comes before a key is read from the source.
+func (m *Memory) expect(key change.Key) {
+	for old := m.highest.Load(); key.Kind == change.ByID && key.ID > old; old = m.highest.Load() {
+		m.highest.CompareAndSwap(old, key.ID)
+	}
 }
 
 // Apply drops what a change made stale; subscribe it to the store's changes.
@@ -116,7 +131,9 @@ func (m *Memory) Apply(c *change.Change) error {
 		m.empty()
 	}
 	for key := range c.Keys() {
-		m.entries.Load().Invalidate(key)
+		if key.Kind != change.ByID || key.ID <= m.highest.Load() {
+			m.entries.Load().Invalidate(key)
+		}
 	}
 	return nil
 }

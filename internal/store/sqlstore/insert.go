@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"hop/internal/change"
 	"hop/internal/code"
@@ -32,7 +33,7 @@ func (tx *Tx) Insert(ctx context.Context, b *link.Batch) error {
 		return err
 	}
 	if len(fresh) > 0 {
-		stale, err := tx.insertLinks(ctx, fresh)
+		stale, err := tx.insertLinks(ctx, b, fresh)
 		if err != nil {
 			return err
 		}
@@ -77,7 +78,10 @@ func (tx *Tx) choose(ctx context.Context, b *link.Batch) ([]*link.Link, error) {
 
 // insertLinks numbers and writes new links, and returns the keys that caches
 // may hold as absent.
-func (tx *Tx) insertLinks(ctx context.Context, links []*link.Link) (stale []change.Span, err error) {
+func (tx *Tx) insertLinks(ctx context.Context, b *link.Batch, links []*link.Link) (stale []change.Span, err error) {
+	if len(links) >= indexStep {
+		tx.store.loadingUntil.Store(time.Now().Add(time.Second).UnixMilli())
+	}
 	plain := make([]any, 0, len(links)*len(plainLinkColumns))
 	var full []any
 	var names []nameRow
@@ -114,6 +118,9 @@ func (tx *Tx) insertLinks(ctx context.Context, links []*link.Link) (stale []chan
 			full = append(full, int64(l.ID), l.Account, l.Domain, l.URL, urlKey(l), Millis(l.CreatedAt),
 				Millis(l.ExpiresAt), int64(l.Kind), name, extras, int64(l.Blocks), l.Deleted)
 		}
+	}
+	if b.Preview != nil {
+		b.Preview(b.Items)
 	}
 	if err := tx.InsertRows(ctx, "links", plainLinkColumns, plain); err != nil {
 		return nil, err

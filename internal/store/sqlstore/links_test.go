@@ -190,6 +190,7 @@ func TestSearchAgreesWithReadingEveryLink(t *testing.T) {
 			links[i] = l
 		}
 		insertAll(t, s, links...)
+		s.loadingUntil.Store(0)
 		noError(t, s.IndexWords(t.Context()))
 		if indexed, _ := s.indexedUpTo(t.Context()); indexed < 2000 {
 			t.Fatalf("indexed up to %d only", indexed)

@@ -14,7 +14,7 @@ import (
 // links therefore touch only the last few megabytes of the index however large
 // it grows, and a look-up pays instead, with one probe for each segment.
 const (
-	segmentBits = 16
+	segmentBits = 15
 	hashBits    = 32
 )
 

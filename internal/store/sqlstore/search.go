@@ -72,11 +72,14 @@ func (c Conn) runsWith(ctx context.Context, words []string, before int64) ([]int
 }
 
 // IndexWords indexes all but the newest links, resting between steps so that
-// other work has at least half of the writer.
+// other work has at least half of the writer. It waits out a bulk load.
 func (s *Store) IndexWords(ctx context.Context) error {
 	const after = "SELECT id FROM links WHERE id >= (SELECT next_id FROM search_progress) ORDER BY id LIMIT 1 OFFSET $1"
 	for {
 		started := time.Now()
+		if started.UnixMilli() < s.loadingUntil.Load() {
+			return nil
+		}
 		if behind, err := s.One(ctx, []any{new(int64)}, after, unindexedTail+indexStep); !behind || err != nil {
 			return err
 		}

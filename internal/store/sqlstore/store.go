@@ -32,6 +32,9 @@ type Store struct {
 	codes    atomic.Pointer[codes]
 	gatherer gatherer
 
+	// loadingUntil, in Unix milliseconds, is a second after the last large insert.
+	loadingUntil atomic.Int64
+
 	following sync.Mutex
 	applied   position
 	caughtUp  atomic.Pointer[time.Time]
