@@ -64,11 +64,14 @@ func (c Conn) indexedUpTo(ctx context.Context) (id int64, err error) {
 
 // runsWith returns the last few runs before one that have all the words.
 func (c Conn) runsWith(ctx context.Context, words []string, before int64) ([]int64, error) {
-	test, wanted := "search_words MATCH $1", any(`"`+strings.Join(words, `" "`)+`"`)
 	if c.Postgres() {
-		test, wanted = "words @> $1", words
+		// The subquery and the sum keep the planner on the index of words. It would
+		// otherwise walk the runs in order, unpacking each, which is slow for a rare word.
+		return All(ctx, c, Value[int64], `SELECT rowid FROM search_words WHERE words @> (SELECT $1::text[]) AND rowid + 0 < $2
+			ORDER BY rowid + 0 DESC LIMIT $3`, words, before, runsPerStep)
 	}
-	return All(ctx, c, Value[int64], "SELECT rowid FROM search_words WHERE "+test+" AND rowid < $2 ORDER BY rowid DESC LIMIT $3", wanted, before, runsPerStep)
+	return All(ctx, c, Value[int64], "SELECT rowid FROM search_words WHERE search_words MATCH $1 AND rowid < $2 ORDER BY rowid DESC LIMIT $3",
+		`"`+strings.Join(words, `" "`)+`"`, before, runsPerStep)
 }
 
 // IndexWords indexes all but the newest links, resting between steps so that
