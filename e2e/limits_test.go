@@ -137,3 +137,35 @@ func TestGuessing(t *testing.T) {
 		t.Error("a visitor's address is in the log")
 	}
 }
+
+// Whether a name is taken shows whether a code exists, so an account may ask
+// no more often than a visitor may guess.
+func TestNamesOnASharedDomainCountAsGuesses(t *testing.T) {
+	t.Parallel()
+	n := serve(t, "--guesses-per-address", "1") // 1,440 a day
+	acme, rival := n.account("acme"), n.account("rival")
+	n.hop("domain", "add", "go.rival.example", "--account", "rival")
+	code := acme.create(object{"url": "shop.example"})
+	ask := func(who *node, alias string) *response {
+		return who.api("POST", "/links", object{"url": "shop.example", "alias": alias})
+	}
+	file := "url,code\n"
+	for i := range 1436 {
+		file += fmt.Sprintf("shop.example,Zz%05d\n", i)
+	}
+
+	rival.api("POST", "/import?dryRun=true", file).is(200, `"failed":0`)
+	ask(rival, code).is(409)
+	for _, alias := range []string{code, "Zz99999", code + "-", "SHOP/" + code} {
+		ask(rival, alias).isThrottled("look like generated codes")
+	}
+	rival.api("POST", "/import?dryRun=true", file).is(200, `"failed":1436`, "look like generated codes")
+
+	ask(rival, "winter-sale").is(201)
+	ask(rival, "on-sale").is(201)
+	rival.create(object{"url": "shop.example", "alias": "pricing", "domain": "go.rival.example"})
+	ask(acme, "pricing").is(201)
+	for range 2 {
+		n.api("POST", "/import?dryRun=true", file).is(200, `"failed":0`)
+	}
+}

@@ -16,12 +16,13 @@ type Allowance struct {
 	PerAccount int64 // calls a minute
 	PerAddress int64 // calls a minute
 	DailyQuota int64 // links a day, for an account
+	Guesses    int64 // a minute, for an account, counted by the day
 }
 
 // Limits holds accounts and addresses to their allowances. A nil one allows everything.
 type Limits struct {
-	defaults                    Allowance
-	accounts, addresses, quotas *limit.Shared
+	defaults                             Allowance
+	accounts, addresses, quotas, guesses *limit.Shared
 }
 
 // NewLimits shares its counts with other nodes through redis, which may be nil.
@@ -31,6 +32,8 @@ func NewLimits(defaults Allowance, redis limit.Redis) *Limits {
 		accounts:  limit.NewShared(redis, "hop:rate:", time.Minute),
 		addresses: limit.NewShared(redis, "hop:from:", time.Minute),
 		quotas:    limit.NewShared(redis, "hop:quota:", 24*time.Hour),
+		// This node's own, since a file would take a round trip for each row.
+		guesses: limit.NewShared(nil, "", 24*time.Hour),
 	}
 }
 
@@ -95,6 +98,20 @@ func (l *Limits) Spend(ctx context.Context, a *Account, links int) error {
 	}
 	if status := l.quotas.Take(ctx, strconv.FormatInt(a.ID, 10), int64(links), quota); !status.OK {
 		return tooFast(ctx, status, "the account has %d left of its quota of %d links a day, and this needs %d", status.Remaining, quota, links)
+	}
+	return nil
+}
+
+// Guess counts generated codes that the caller is about to learn are free or
+// taken, or fails with TooFast. A day's allowance can be used at once, by an import.
+func (l *Limits) Guess(ctx context.Context, c Caller, codes int64) error {
+	if l == nil || l.defaults.Guesses == 0 || c.Account == OperatorID {
+		return nil
+	}
+	status := l.guesses.Take(ctx, strconv.FormatInt(c.Account, 10), codes, l.defaults.Guesses*24*60)
+	if !status.OK {
+		return tooFast(ctx, status, "the account has asked for too many names that look like generated codes on a shared domain today: "+
+			"choose one that is not seven letters and digits, or use a domain of its own")
 	}
 	return nil
 }

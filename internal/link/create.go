@@ -183,7 +183,7 @@ func (s *Service) draft(ctx context.Context, c account.Caller, r *Request, now t
 		l.Kind, l.Code = Private, code.Random(privateLength)
 	case r.Alias != "":
 		l.Kind, l.Code = Alias, strings.TrimSpace(r.Alias)
-		if err := domain.CheckName(c.Account, l.Code); err != nil {
+		if err := s.Gate.AllowName(ctx, c, domain, l); err != nil {
 			return fault.In("alias", err)
 		}
 		return s.checkAlias(ctx, l)

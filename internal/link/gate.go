@@ -46,6 +46,26 @@ func (g *Gate) Refund(ctx context.Context, accountID int64, links int) {
 	_ = g.Spend(context.WithoutCancel(ctx), accountID, -links) // giving back cannot fail
 }
 
+// AllowName checks that the caller may ask for the link's alias or imported
+// code. On a shared domain the answer shows whether another account has that
+// code, so a name that could be a generated one counts as a guess.
+func (g *Gate) AllowName(ctx context.Context, c account.Caller, domain *account.Domain, l *Link) error {
+	if err := domain.CheckName(l.Account, l.Code); err != nil || domain.Account != 0 {
+		return err
+	}
+	if _, last := SplitCode(Trim(l.Code)); last == "" || strings.ContainsFunc(last, isDebris) {
+		return nil
+	}
+	if l.Kind == Alias {
+		return g.Limits.Guess(ctx, c, aliasSpellings)
+	}
+	return g.Limits.Guess(ctx, c, 1)
+}
+
+// aliasSpellings is how many codes can stand in an alias's way: itself as
+// typed, in lower case, in capitals, and with a capital first.
+const aliasSpellings = 4
+
 // Allowed is Check as the screener wants it, for where a destination redirects to.
 func (g *Gate) Allowed(accountID int64) func(url string) error {
 	return func(url string) error {

@@ -17,7 +17,7 @@ import (
 // is still to be called.
 func (s *Service) CheckImported(ctx context.Context, c account.Caller, domain *account.Domain, l *Link) (err error) {
 	if l.Kind != Generated {
-		if err := s.checkImportedName(ctx, domain, l); err != nil {
+		if err := s.checkImportedName(ctx, c, domain, l); err != nil {
 			return err
 		}
 	}
@@ -45,7 +45,7 @@ func (s *Service) CheckImported(ctx context.Context, c account.Caller, domain *a
 	return s.checkEdge(l, l.EdgeTTL)
 }
 
-func (s *Service) checkImportedName(ctx context.Context, domain *account.Domain, l *Link) error {
+func (s *Service) checkImportedName(ctx context.Context, c account.Caller, domain *account.Domain, l *Link) error {
 	name := l.Code
 	switch {
 	case len(name) > MaxName:
@@ -57,7 +57,7 @@ func (s *Service) checkImportedName(ctx context.Context, domain *account.Domain,
 	case Reserved(name):
 		return fault.Invalid.Errorf("the code is reserved for hop's own use")
 	}
-	if err := domain.CheckName(l.Account, name); err != nil {
+	if err := s.Gate.AllowName(ctx, c, domain, l); err != nil {
 		return err
 	}
 	if l.Kind == Alias {

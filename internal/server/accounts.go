@@ -42,6 +42,7 @@ func (s *server) startAccounts(context.Context) (err error) {
 
 	s.links.Gate.Limits = account.NewLimits(account.Allowance{
 		PerAccount: int64(s.AccountRate), PerAddress: int64(s.AddressRate), DailyQuota: int64(s.DailyQuota),
+		Guesses: int64(s.GuessesPerAddress),
 	}, s.limitRedis())
 
 	if s.sql != nil {
