@@ -138,10 +138,6 @@ func (s *Store) loadRuns(ctx context.Context, p *campaign.Part, runs iter.Seq2[l
 		if err != nil {
 			return err
 		}
-		if !s.Postgres() {
-			// Left to pile up, the log would be moved by one commit, and all others would wait for it.
-			_, _ = s.writer.pool.ExecContext(ctx, "PRAGMA wal_checkpoint(PASSIVE)")
-		}
 		values, size = values[:0], 0
 	}
 	if len(numbers) > 0 {
