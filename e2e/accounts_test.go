@@ -7,20 +7,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
-	"time"
 )
-
-// account creates a verified account that may link to shop.example, and returns the node as its owner.
-func (n *node) account(name string) *node {
-	n.t.Helper()
-	n.api("POST", "/accounts", object{"name": name, "destinations": []string{"shop.example"}, "verified": true}).is(201)
-	return n.withKey(name, "owner")
-}
-
-func (n *node) withKey(account, role string) *node {
-	n.t.Helper()
-	return n.as(n.api("POST", "/accounts/"+account+"/keys", object{"role": role}).is(201).text("key"))
-}
 
 // refusesEverywhere tries to set a destination in each way that there is.
 func (n *node) refusesEverywhere(url, cause string) {
@@ -113,15 +100,15 @@ func TestKeys(t *testing.T) {
 		made := owner.api("POST", "/accounts/acme/keys", object{"role": "writer", "name": "crm"}).is(201)
 		secret, id := made.text("key"), made.text("id")
 		equal(t, owner.api("GET", "/accounts/acme/keys", nil).get("keys.1.lastUsedAt"), nil)
+		calls := 0
 		status := func(n *node, key string) func() int {
 			return func() int {
-				// From ever new addresses, so that waiting is not taken for guessing.
-				return n.as(key).api("GET", "/me", nil, "X-Forwarded-For", fmt.Sprintf("2001:db8:%x::1", uint16(time.Now().UnixMicro()))).status
+				calls++ // from ever new addresses, so that waiting is not taken for guessing
+				return n.as(key).api("GET", "/me", nil, from(fmt.Sprintf("2001:db8:%x::1", calls))...).status
 			}
 		}
 		becomes(t, 200, status(b, secret))
-		b.stop()
-		b.start()
+		b.restart()
 		listed := owner.api("GET", "/accounts/acme/keys", nil).is(200)
 		if listed.get("keys.1.lastUsedAt") == nil || strings.Contains(listed.body+a.hop("audit")+a.log.String(), secret) {
 			t.Errorf("want the other node's use, and no secret: %s", listed.body)
@@ -133,14 +120,14 @@ func TestKeys(t *testing.T) {
 		becomes(t, 401, status(b, secret))
 		owner.fails("no key with that id", "key", "revoke", id)
 
-		brief := owner.api("POST", "/accounts/acme/keys", object{"role": "reader", "expiresAt": time.Now().Add(3 * time.Second)}).is(201).text("key")
+		brief := owner.expiring("POST", "/accounts/acme/keys", object{"role": "reader"}).is(201).text("key")
 		becomes(t, 401, status(a, brief))
 		a.as(brief).api("GET", "/me", nil).is(401, "expired")
 		owner.api("POST", "/accounts/acme/keys", object{"role": "reader", "expiresAt": "2020-01-01T00:00:00Z"}).is(422, "in the past")
 
 		// No one makes or removes a key that is above their own.
 		owner.api("POST", "/accounts/acme/keys", object{"role": "operator"}).is(422)
-		deputy := a.withKey("operator", "owner")
+		deputy := a.member("operator", "owner")
 		deputy.api("POST", "/accounts/operator/keys", object{"role": "operator"}).is(403)
 		second := a.api("POST", "/accounts/operator/keys", object{"role": "operator"}).is(201)
 		deputy.api("DELETE", "/accounts/operator/keys/"+second.text("id"), nil).is(403)
@@ -172,7 +159,7 @@ func TestIdempotencyKeyOnOtherRoutes(t *testing.T) {
 		}
 		equal(t, len(a.api("GET", "/accounts/acme/keys", nil).get("keys").([]any)), 1)
 		a.api("POST", "/accounts/acme/keys", object{"role": "owner"}, "Idempotency-Key", "k").is(422, "different request")
-		a.withKey("operator", "reader").api("POST", "/accounts/acme/keys", request, "Idempotency-Key", "k").is(409, "same API key")
+		a.member("operator", "reader").api("POST", "/accounts/acme/keys", request, "Idempotency-Key", "k").is(409, "same API key")
 
 		if !strings.HasPrefix(store, "postgres") {
 			files, _ := filepath.Glob(store + "*")
@@ -212,7 +199,7 @@ func TestShortDomains(t *testing.T) {
 
 		acme.fails("outside the destination domains", "domain", "edit", host, "--root", "evil.example")
 		acme.hop("domain", "edit", "https://"+host, "--root", "shop.example", "--not-found", "shop.example/offers")
-		brief := acme.create(object{"url": "shop.example/brief", "domain": host, "expiresAt": time.Now().Add(2 * time.Second)})
+		brief := acme.createExpiring(object{"url": "shop.example/brief", "domain": host})
 		n.tap("", "Host", host).leadsTo("https://shop.example/")
 		n.tap("nothing", "Host", host).leadsTo("https://shop.example/offers")
 		n.tap("nothing").is(404)

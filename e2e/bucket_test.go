@@ -9,10 +9,6 @@ import (
 	"regexp"
 	"strings"
 	"testing"
-	"time"
-
-	"github.com/golang-jwt/jwt/v5"
-	"github.com/oauth2-proxy/mockoidc"
 
 	"hop/internal/click"
 	"hop/internal/store/kafka"
@@ -74,24 +70,23 @@ func TestBucketMainJob(t *testing.T) {
 			{"url": "example.com", "alias": "menu"},
 			{"url": "example.com", "reuse": true},
 			{"url": "example.com", "maxClicks": 1},
-			{"url": "example.com", "alias": "brief", "expiresAt": time.Now().Add(3 * time.Second)},
 			{"url": "example.com", "alias": "locked", "password": "open sesame"},
 		}}).is(200)
-		for i, want := range []string{"201", "422", "409", "501", "501", "201", "201"} {
+		for i, want := range []string{"201", "422", "409", "501", "501", "201"} {
 			equal(t, bulk.text(fmt.Sprintf("results.%d.status", i)), want)
 		}
 		a.tap("MENU").leadsTo("https://example.com/menu")
 		a.tap("Menu").leadsTo("https://example.com/menu")
-		becomes(t, 301, func() int { return b.tap("Menu").status })
+		b.comesTo(301, "Menu")
 		equal(t, b.tap("locked").header.Get("Location"), "")
 
 		a.hop("block", "menu", "Old1")
 		a.tap("Menu").is(410)
 		a.tap("Old1").is(410)
-		becomes(t, 410, func() int { return b.tap("Menu").status })
+		b.comesTo(410, "Menu")
 		b.hop("unblock", "Old1")
-		becomes(t, 302, func() int { return a.tap("Old1").status })
-		becomes(t, 410, func() int { return a.tap("brief").status })
+		a.comesTo(302, "Old1")
+		a.comesTo(410, b.createExpiring(object{"url": "example.com"}))
 
 		a.api("PATCH", "/links/"+code, object{"url": "example.com/new"}).is(501, "editing a link needs")
 		a.api("DELETE", "/links/"+code, nil).is(501, "deleting a link needs")
@@ -102,8 +97,7 @@ func TestBucketMainJob(t *testing.T) {
 		contains(t, a.hop("list", "sale"), code)
 		b.hop("check", b.public)
 
-		a.stop()
-		a.start()
+		a.restart()
 		a.tap("Menu").is(410)
 		a.tap(code).leadsTo("https://example.com/sale")
 		a.stop()
@@ -133,7 +127,7 @@ func TestBucketOutage(t *testing.T) {
 	contains(t, n.run("", "check", n.public).stdout, "FAILED   the store answers")
 
 	c.Meddle(nil)
-	becomes(t, 302, func() int { return n.tap(cold).status })
+	n.comesTo(302, cold)
 	n.tap("unknown").is(404)
 }
 
@@ -146,7 +140,7 @@ func TestBucketWithRedisAndKafka(t *testing.T) {
 	// Redis must keep no absence: nothing would tell it of another program's new link.
 	a.tap("Later").is(404)
 	c.server.Put(t, c.url, "Later", "https://example.org/later")
-	becomes(t, 302, func() int { return a.tap("Later").status })
+	a.comesTo(302, "Later")
 
 	// A link that b has never read can come only from Redis. On a busy machine
 	// Redis may be passed over for a moment, so try more than one.
@@ -159,7 +153,7 @@ func TestBucketWithRedisAndKafka(t *testing.T) {
 	})
 	c.Meddle(nil)
 	a.hop("block", code)
-	becomes(t, 410, func() int { return b.tap(code).status })
+	b.comesTo(410, code)
 	c.serve(flags...).tap(code).is(410)
 
 	log, err := kafka.Open(kafka.Config{Brokers: []string{broker.Addr}, Topic: "hop.clicks"})
@@ -223,32 +217,23 @@ func TestBucketScreensAndSweeps(t *testing.T) {
 	n.flags = append(n.flags, "--blocklist", n.file("feed.txt", "https://phish.example.com/login\n"))
 	n.start()
 	n.api("POST", "/links", object{"url": "https://phish.example.com/login"}).is(422)
-	becomes(t, 410, func() int { return n.tap("planted").status })
+	n.comesTo(410, "planted")
 
 	later := n.create(object{"url": "https://example.com/later"})
 	n.tap(later).is(302)
 	n.file("feed.txt", "https://example.com/later\n")
-	becomes(t, 410, func() int { return n.tap(later).status })
+	n.comesTo(410, later)
 	equal(t, n.api("GET", "/links/"+later, nil).text("blockedBy.0"), "screening")
 }
 
 func TestBucketTakesAJWTInPlaceOfAKey(t *testing.T) {
 	t.Parallel()
-	issuer, err := mockoidc.Run()
-	must(t, err)
-	t.Cleanup(func() { _ = issuer.Shutdown() })
-	token := func(audience string) string {
-		signed, err := issuer.Keypair.SignJWT(jwt.MapClaims{
-			"iss": issuer.Issuer(), "aud": audience, "sub": "ci", "exp": time.Now().Add(time.Hour).Unix(),
-		})
-		must(t, err)
-		return signed
-	}
-	n := newCloud(t, "gs").newNode("--oidc-issuer", issuer.Issuer(), "--oidc-audience", "hop", "--oidc-grant", "sub=ci:operator/writer")
+	idp := newIssuer(t)
+	n := newCloud(t, "gs").newNode(idp.flags("--oidc-grant", "sub=user-1:operator/writer")...)
 	n.env = append(n.env, "HOP_ADMIN_KEY=")
 	n.start()
-	n.tap(n.as(token("hop")).create(object{"url": "example.com/sale"})).leadsTo("https://example.com/sale")
-	for _, key := range []string{token("another"), adminKey, ""} {
+	n.tap(n.as(idp.token(nil)).create(object{"url": "example.com/sale"})).leadsTo("https://example.com/sale")
+	for _, key := range []string{idp.token(object{"aud": "another"}), adminKey, ""} {
 		n.as(key).api("GET", "/links", nil).is(401)
 	}
 }

@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"encoding/csv"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -17,22 +16,6 @@ const (
 	saleTemplate = "https://shop.example/sale?c={customer_id}"
 	threePeople  = "Customer ID,name,phone\n007,Asha,+91 55501 00001\n\"a&b=c/d #1\",\"Rao, Bo\",05550100002\n009,Cy,+15550100003\n"
 )
-
-func parseCSV(t *testing.T, text string) [][]string {
-	t.Helper()
-	rows, err := csv.NewReader(strings.NewReader(text)).ReadAll()
-	must(t, err)
-	return rows
-}
-
-// makeCampaign runs `campaign create` on the content and returns the output's rows, header first.
-func (n *node) makeCampaign(name, content string, flags ...string) [][]string {
-	n.t.Helper()
-	return parseCSV(n.t, n.hop(append([]string{"campaign", "create", name, n.file(name+".csv", content)}, flags...)...))
-}
-
-// pathOf returns the code, with any prefix, of a short link of the node.
-func (n *node) pathOf(shortURL string) string { return strings.TrimPrefix(shortURL, n.public+"/") }
 
 // customers is a file of people with ids from first on.
 func customers(first, count int) string {
@@ -85,7 +68,7 @@ func TestCampaignFromFileToTaps(t *testing.T) {
 			{"009", rows[3][3], "https://shop.example/other", "live"},
 		})
 
-		n.api("PATCH", "/campaigns/diwali", object{"expiresAt": time.Now().Add(2 * time.Second)}).is(200)
+		n.expiring("PATCH", "/campaigns/diwali", object{}).is(200)
 		becomes(t, 410, func() int { return n.send("HEAD", n.public+"/"+cy, nil).status })
 		contains(t, n.hop("campaign", "edit", "diwali", "--expires", "never"), "never")
 		n.tap(cy).is(302)

@@ -70,12 +70,6 @@ func (r *response) seeOther(to string) {
 	equal(r.t, r.is(303).header.Get("Location"), to)
 }
 
-// dashboardKey makes the account if it is new, and a key in it.
-func (n *node) dashboardKey(account, role string) *response {
-	n.api("POST", "/accounts", object{"name": account, "verified": true, "destinations": []string{"example.com"}})
-	return n.api("POST", "/accounts/"+account+"/keys", object{"role": role}).is(201)
-}
-
 func TestDashboardSessionsSpanNodesAndEnd(t *testing.T) {
 	onEachStore(t, func(t *testing.T, store string) {
 		a := serve(t, "--store", store)
@@ -91,7 +85,7 @@ func TestDashboardSessionsSpanNodesAndEnd(t *testing.T) {
 		operator.on(a).post("/signout").seeOther("/signin")
 		operator.get("/links?q=a").seeOther("/signin?next=%2Flinks%3Fq%3Da")
 
-		key := a.dashboardKey("acme", "writer")
+		key := a.newKey("acme", "writer")
 		writer := a.as(key.text("key")).surf()
 		becomes(t, 200, func() int { return writer.on(b).get("/links").status })
 		a.api("DELETE", "/accounts/acme/keys/"+key.text("id"), nil).is(204)
@@ -136,9 +130,9 @@ func TestDashboardGuardsItsFormsAndPages(t *testing.T) {
 func TestDashboardLeavesPermissionToTheServices(t *testing.T) {
 	t.Parallel()
 	n := serve(t)
-	owner := n.as(n.dashboardKey("acme", "owner").text("key")).surf()
-	reader := n.as(n.dashboardKey("acme", "reader").text("key")).surf()
-	rival := n.as(n.dashboardKey("rival", "owner").text("key")).surf()
+	owner := n.member("acme", "owner").surf()
+	reader := n.member("acme", "reader").surf()
+	rival := n.member("rival", "owner").surf()
 	code := owner.create(object{"url": "https://example.com/secret-plan"})
 	owner.hop("campaign", "create", "plan", n.file("plan.csv", "url\nhttps://example.com/a\n"))
 	page, ref := "/links/127.0.0.1/"+code, "127.0.0.1/"+code
@@ -220,7 +214,7 @@ func TestDashboardSingleSignOn(t *testing.T) {
 	t.Cleanup(func() { _ = issuer.Shutdown() })
 	n := serve(t, "--oidc-issuer", issuer.Issuer(), "--oidc-audience", "hop", "--oidc-grant", "groups=marketing:acme/reader",
 		"--oidc-client-id", issuer.ClientID, "--oidc-client-secret", issuer.ClientSecret, "--oidc-scopes", "email,groups")
-	n.dashboardKey("acme", "owner")
+	n.newKey("acme", "owner")
 	n.send("GET", n.admin+"/signin", nil).is(200, "single sign-on")
 	// begin goes to the issuer as a member of a group, and returns what the browser then holds.
 	begin := func(group string) (callback, cookie string) {

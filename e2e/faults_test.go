@@ -39,10 +39,6 @@ func (n *node) killWithin(random *rand.Rand, d time.Duration) {
 	n.kill()
 }
 
-func (n *node) clicksOf(code string) string {
-	return n.api("GET", "/links/"+code+"/stats", nil).is(200).text("clicks")
-}
-
 func TestFaultCrashDuringMigrations(t *testing.T) {
 	onEachStore(t, func(t *testing.T, store string) {
 		random := seeded(0)
@@ -65,7 +61,7 @@ func TestFaultCrashDuringMigrations(t *testing.T) {
 			n.start()
 			code := n.create(object{"url": "example.com", "alias": "works"})
 			n.tap(code).is(302)
-			becomes(t, "1", func() string { return n.clicksOf(code) })
+			becomes(t, "1", func() string { return n.clicks(code) })
 			n.kill()
 		}
 	})
@@ -117,14 +113,14 @@ func TestFaultCrashDuringCounting(t *testing.T) {
 		}
 		front.stop()
 		counter.start()
-		becomes(t, fmt.Sprint(served), func() string { return counter.clicksOf(code) })
+		becomes(t, fmt.Sprint(served), func() string { return counter.clicks(code) })
 
 		// What a crash may lose is the last second's clicks, and no more.
 		counter.tap(code).is(302)
 		time.Sleep(form(4*time.Second, time.Second))
 		counter.kill()
 		counter.start()
-		becomes(t, fmt.Sprint(served+1), func() string { return counter.clicksOf(code) })
+		becomes(t, fmt.Sprint(served+1), func() string { return counter.clicks(code) })
 	})
 }
 
@@ -162,7 +158,7 @@ func TestFaultFullDisk(t *testing.T) {
 
 	must(t, os.Remove(filler))
 	create().is(201)
-	becomes(t, []string{"51", "50"}, func() []string { return []string{n.clicksOf("warm"), n.clicksOf("cold")} })
+	becomes(t, []string{"51", "50"}, func() []string { return []string{n.clicks("warm"), n.clicks("cold")} })
 	n.kill()
 	n.start()
 	for code, url := range acknowledged.Range {

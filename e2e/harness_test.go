@@ -151,6 +151,14 @@ func (n *node) stop() {
 	}
 }
 
+// restart drains the server and starts it again, with any further flags.
+func (n *node) restart(moreFlags ...string) {
+	n.t.Helper()
+	n.stop()
+	n.flags = append(n.flags, moreFlags...)
+	n.start()
+}
+
 // kill ends the server as a crash would.
 func (n *node) kill() {
 	if n.cmd != nil {
@@ -201,6 +209,14 @@ func (n *node) file(name, content string) string {
 	path := filepath.Join(n.dir, name)
 	must(n.t, os.WriteFile(path, []byte(content), 0o600))
 	return path
+}
+
+// read returns a file in the node's folder.
+func (n *node) read(name string) string {
+	n.t.Helper()
+	content, err := os.ReadFile(filepath.Join(n.dir, name))
+	must(n.t, err)
+	return string(content)
 }
 
 type lockedBuffer struct {

@@ -98,6 +98,9 @@ func (n *node) tap(code string, headers ...string) *response {
 	return n.send("GET", n.public+"/"+code, nil, headers...)
 }
 
+// from returns the headers of a request that a proxy passes on from an address.
+func from(addr string, more ...string) []string { return append(more, "X-Forwarded-For", addr) }
+
 // metric adds up the series whose name and labels start with the text.
 func (n *node) metric(name string) (sum float64) {
 	n.t.Helper()
@@ -125,6 +128,15 @@ func (r *response) is(status int, texts ...string) *response {
 func (r *response) leadsTo(destination string) *response {
 	r.t.Helper()
 	equal(r.t, r.is(302).header.Get("Location"), destination)
+	return r
+}
+
+// isThrottled requires a 429 that says when to come back.
+func (r *response) isThrottled(texts ...string) *response {
+	r.t.Helper()
+	if wait, err := strconv.Atoi(r.is(429, texts...).header.Get("Retry-After")); err != nil || wait < 1 {
+		r.t.Fatalf("Retry-After is %q", r.header.Get("Retry-After"))
+	}
 	return r
 }
 

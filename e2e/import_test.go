@@ -2,25 +2,10 @@ package e2e
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
 )
-
-// member makes an account for example.com if it is new, and returns the node as one of its keys.
-func (n *node) member(account, role string) *node {
-	n.api("POST", "/accounts", object{"name": account, "verified": true, "destinations": []string{"example.com"}})
-	return n.as(n.api("POST", "/accounts/"+account+"/keys", object{"role": role}).is(201).text("key"))
-}
-
-func (n *node) read(name string) string {
-	n.t.Helper()
-	content, err := os.ReadFile(filepath.Join(n.dir, name))
-	must(n.t, err)
-	return string(content)
-}
 
 const shlinkExport = `createdAt,domain,shortCode,shortUrl,longUrl,title,tags,visits
 2024-01-31T15:04:05+01:00,,Docs/API,https://s.example/Docs/API,https://example.com/docs?a+b=%2F,Guide,help|api,12

@@ -3,23 +3,11 @@ package e2e
 import (
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 
 	"hop/internal/testserver"
 )
-
-func from(addr string, more ...string) []string { return append(more, "X-Forwarded-For", addr) }
-
-// isThrottled requires a 429 that says when to come back.
-func (r *response) isThrottled(texts ...string) *response {
-	r.t.Helper()
-	if wait, err := strconv.Atoi(r.is(429, texts...).header.Get("Retry-After")); err != nil || wait < 1 {
-		r.t.Fatalf("Retry-After is %q", r.header.Get("Retry-After"))
-	}
-	return r
-}
 
 func TestCreationIsLimitedAcrossNodes(t *testing.T) {
 	onEachStore(t, func(t *testing.T, store string) {

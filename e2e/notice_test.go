@@ -92,7 +92,7 @@ func TestPreviewAndNoticeShowOnlyWhatIsEarned(t *testing.T) {
 	later := acme.create(object{"url": hidden, "startsAt": time.Now().Add(time.Hour)})
 	blocked := acme.create(object{"url": hidden})
 	acme.hop("block", blocked)
-	ended := acme.create(object{"url": hidden, "expiresAt": time.Now().Add(2 * time.Second), "fallbackUrl": "shop.example/after"})
+	ended := acme.createExpiring(object{"url": hidden, "fallbackUrl": "shop.example/after"})
 	becomes(t, "https://shop.example/after", func() string { return n.tap(ended).header.Get("Location") })
 	hides := func(r *response) {
 		t.Helper()

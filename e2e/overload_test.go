@@ -27,7 +27,6 @@ func (n *node) dial(listener, text string) net.Conn {
 func (n *node) residentMB() float64 { return n.metric("process_resident_memory_bytes") / (1 << 20) }
 
 func TestFaultSlowClientsAreShed(t *testing.T) {
-	t.Parallel()
 	n := serve(t)
 	code := n.create(object{"url": "example.com"})
 	var slow []net.Conn
@@ -41,7 +40,9 @@ func TestFaultSlowClientsAreShed(t *testing.T) {
 	slow = append(slow, n.dial(n.admin, "POST /api/v1/import HTTP/1.1\r\nHost: hop\r\nAuthorization: Bearer "+adminKey+"\r\nContent-Length: 100\r\n\r\nurl\n"))
 	n.tap(code).is(302)
 	n.create(object{"url": "example.com"})
+	t.Parallel() // only now, so that the server's timeouts run while this test waits its turn
 	for i, conn := range slow {
+		must(t, conn.SetDeadline(time.Now().Add(2*time.Minute)))
 		if _, err := io.Copy(io.Discard, conn); err != nil && !strings.Contains(err.Error(), "reset") {
 			t.Fatalf("connection %d was kept: %v", i, err)
 		}

@@ -122,7 +122,7 @@ func TestEveryRouteAsEveryCaller(t *testing.T) {
 		operator := serve(t, "--store", store, "--allow-private-webhooks")
 		owner, stranger := operator.account("acme"), operator.account("rival")
 		roles := []string{"reader", "writer", "owner", "operator"}
-		callers := []*node{operator.withKey("acme", "reader"), operator.withKey("acme", "writer"), owner, operator}
+		callers := []*node{operator.member("acme", "reader"), operator.member("acme", "writer"), owner, operator}
 		owner.makeCampaign("sale", "id\nhush\n", "--url", "https://shop.example/hush?c={id}", "--ref", "id")
 		owner.tap(owner.create(object{"url": "https://shop.example/hush", "alias": "hush"}), "Referer", "https://hush.example/")
 		becomes(t, "1", func() string { return owner.clicks("hush") })

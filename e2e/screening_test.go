@@ -10,29 +10,6 @@ import (
 	"time"
 )
 
-func (n *node) restart(moreFlags ...string) {
-	n.t.Helper()
-	n.stop()
-	n.flags = append(n.flags, moreFlags...)
-	n.start()
-}
-
-// comesTo waits until a tap on each path gets the status.
-func (n *node) comesTo(status int, paths ...string) {
-	n.t.Helper()
-	for _, path := range paths {
-		becomes(n.t, status, func() int { return n.tap(path).status })
-	}
-}
-
-func (n *node) campaignPaths(name, content string, flags ...string) (paths []string) {
-	n.t.Helper()
-	for _, row := range n.makeCampaign(name, content, flags...)[1:] {
-		paths = append(paths, n.pathOf(row[1]))
-	}
-	return paths
-}
-
 func TestListedDestinationsAreRefused(t *testing.T) {
 	t.Parallel()
 	n := newNode(t)
@@ -60,7 +37,7 @@ func TestChangedFeedIsSwept(t *testing.T) {
 		n.flags = append(n.flags, "--blocklist", n.file("feed.txt", "# nothing yet\n"))
 		n.start()
 		acme := n.account("acme")
-		lapsed := acme.create(object{"url": "shop.example/bad", "expiresAt": time.Now().Add(2 * time.Second)})
+		lapsed := acme.createExpiring(object{"url": "shop.example/bad"})
 		var filler []object
 		for range 1500 {
 			filler = append(filler, object{"url": "shop.example/fine"})

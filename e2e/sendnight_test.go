@@ -1,13 +1,11 @@
 package e2e
 
 import (
-	"encoding/csv"
 	"fmt"
 	"math/rand/v2"
 	"path/filepath"
 	"slices"
 	"strconv"
-	"strings"
 	"sync"
 	"testing"
 
@@ -93,13 +91,6 @@ func (n *node) play(urls []string, hits []nightHit) {
 	clients.Wait()
 }
 
-func csvRows(t *testing.T, text string) [][]string {
-	t.Helper()
-	rows, err := csv.NewReader(strings.NewReader(strings.TrimPrefix(text, "\uFEFF"))).ReadAll()
-	must(t, err)
-	return rows[1:]
-}
-
 func TestSendNight(t *testing.T) {
 	t.Parallel()
 	t.Run("sqlite", func(t *testing.T) {
@@ -124,7 +115,7 @@ func testSendNight(t *testing.T, flags ...string) {
 		file += strconv.Itoa(row) + "\n"
 	}
 	var urls []string
-	for _, row := range csvRows(t, n.hop("campaign", "create", "diwali", n.file("people.csv", file), "--url", "https://shop.example.com/?c={id}", "--ref", "id")) {
+	for _, row := range parseCSV(t, n.hop("campaign", "create", "diwali", n.file("people.csv", file), "--url", "https://shop.example.com/?c={id}", "--ref", "id"))[1:] {
 		urls = append(urls, row[1])
 	}
 
@@ -193,12 +184,12 @@ func checkSendNight(n *node, urls []string, hits []nightHit) {
 	equal(t, gotBy, by)
 
 	gotClicks, gotSuspects, most := map[string]int{}, map[string]int{}, 0
-	for _, row := range csvRows(t, n.hop("campaign", "taps", "diwali")) {
+	for _, row := range parseCSV(t, n.hop("campaign", "taps", "diwali"))[1:] {
 		gotClicks[row[0]], _ = strconv.Atoi(row[2])
 		most = max(most, gotClicks[row[0]])
 	}
 	equal(t, gotClicks, clicks)
-	for _, row := range csvRows(t, n.hop("campaign", "taps", "diwali", "--suspects")) {
+	for _, row := range parseCSV(t, n.hop("campaign", "taps", "diwali", "--suspects"))[1:] {
 		if row[5] != "0" {
 			gotSuspects[row[0]], _ = strconv.Atoi(row[5])
 		}

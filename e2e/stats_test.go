@@ -10,11 +10,6 @@ import (
 	"testing"
 )
 
-func (n *node) clicks(code string) string {
-	n.t.Helper()
-	return n.api("GET", "/links/"+code+"/stats", nil).is(200).text("clicks")
-}
-
 func TestStatsSetPeopleApartFromRobots(t *testing.T) {
 	onEachStore(t, func(t *testing.T, store string) {
 		n := serve(t, "--store", store)
