@@ -70,3 +70,14 @@ func TestHelpAndCompletion(t *testing.T) {
 	n.env = append(n.env, "COMP_LINE=hop shorten --al")
 	equal(t, n.hop(), "--alias")
 }
+
+func TestListingsShowUsedUpLinksAndClicks(t *testing.T) {
+	t.Parallel()
+	n := serve(t)
+	n.hop("shorten", "example.com/ticket", "--alias", "once", "--max-clicks", "1")
+	contains(t, n.api("GET", "/links?clicks=true", nil).is(200).body, `"clicksLeft":1`, `"clicks":0`)
+	n.tap("once").is(302)
+	contains(t, n.hop("list"), "[used up]")
+	becomes(t, true, func() bool { return strings.Contains(n.api("GET", "/links?clicks=true", nil).body, `"clicks":1`) })
+	n.fails("give one URL", "shorten", "example.com/a https://example.com/b")
+}

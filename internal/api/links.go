@@ -71,6 +71,7 @@ func (a *API) Links(links *link.Service) {
 		Text    string `query:"q" doc:"Words to find in the code, destination, title or tags."`
 		Tag     string `query:"tag"`
 		Account string `query:"account" doc:"For the operator: only this account's links."`
+		Clicks  bool   `query:"clicks" doc:"Give each link its clicks, on a store that counts them."`
 		Limit   int    `query:"limit" doc:"50 unless given, and 1000 at most."`
 		Cursor  string `query:"cursor"`
 	}
@@ -85,11 +86,11 @@ func (a *API) Links(links *link.Service) {
 				q.Account = owner.ID
 			}
 			page, err := links.List(ctx, c, q)
-			out := LinkPage{Links: make([]link.View, len(page.Links)), Next: page.Next}
-			for i, l := range page.Links {
-				out.Links[i] = links.View(l)
+			if err != nil {
+				return LinkPage{}, err
 			}
-			return out, err
+			views, err := links.ShowAll(ctx, page.Links, in.Clicks)
+			return LinkPage{views, page.Next}, err
 		})
 
 	route(a, op{route: "GET /links/{code}", id: "getLink", summary: "Show a link"},

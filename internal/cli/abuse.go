@@ -50,7 +50,7 @@ func (a *abuseList) Run(ctx context.Context, c *Client) error {
 				fmt.Fprintln(w)
 			}
 			pairs := []string{
-				"Short link", found.Link.ShortURL, "Destination", clip(found.Link.URL, 200), "State", state(&found.Link),
+				"Short link", found.Link.ShortURL, "Destination", clip(found.Link.URL, 200), "State", string(found.Link.State()),
 				"Account", found.Link.Account, "Campaign", found.Campaign,
 				"Reports", fmt.Sprintf("%d since %s", found.Reports, localTime(found.FirstAt)),
 			}

@@ -10,7 +10,6 @@ import (
 	"io"
 	"net/http"
 	"strings"
-	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -47,18 +46,6 @@ func newBatcher(c *Client, request link.Request) (*batcher, error) {
 	return &batcher{client: c, request: request, requestSize: len(text)}, err
 }
 
-// checkIntact refuses text that would turn into a link to some other page.
-// Like a browser, the server drops tabs and line breaks and joins what is around them.
-func checkIntact(url string) error {
-	switch {
-	case strings.ContainsAny(strings.TrimSpace(url), "\t\r\n"):
-		return errors.New("the URL has a tab or line break inside it: give one URL and nothing else")
-	case strings.ContainsRune(url, utf8.RuneError):
-		return errors.New("the URL is not UTF-8 text: save the file as UTF-8")
-	}
-	return nil
-}
-
 // scanLines is bufio.ScanLines, but a lone CR ends a line too, as it does in Excel's Macintosh CSV.
 func scanLines(data []byte, atEOF bool) (advance int, line []byte, err error) {
 	if i := bytes.IndexAny(data, "\r\n"); i >= 0 && i+1 < len(data) && data[i] == '\r' && data[i+1] != '\n' {
@@ -90,7 +77,7 @@ func (b *batcher) addLines(ctx context.Context, r io.Reader) error {
 }
 
 func (b *batcher) add(ctx context.Context, url string, line int) error {
-	b.waiting = append(b.waiting, given{url, line, checkIntact(url)})
+	b.waiting = append(b.waiting, given{url, line, link.CheckTyped(url)})
 	if b.size += b.requestSize + len(url); len(b.waiting) < link.MaxBatch && b.size < batchBytes {
 		return nil
 	}

@@ -59,7 +59,7 @@ func (l *listCommand) Run(ctx context.Context, c *Client) error {
 		rows := make([][]string, len(all.Links))
 		for i, v := range all.Links {
 			note := v.Title
-			if state := state(&v); state != "live" {
+			if state := v.State(); state != link.StateLive {
 				note = fmt.Sprintf("[%s] %s", state, note)
 			}
 			rows[i] = []string{v.ShortURL, clip(v.URL, 70), note}

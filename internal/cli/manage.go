@@ -9,7 +9,6 @@ import (
 	"net/url"
 	"slices"
 	"strings"
-	"time"
 
 	"hop/internal/api"
 	"hop/internal/link"
@@ -74,27 +73,11 @@ func (c *Client) showLink(ctx context.Context, method, path string, body any) er
 	}
 	return c.print(func(w io.Writer) {
 		facts(w, slices.Concat([]string{
-			"Short link", v.ShortURL, "Destination", v.URL, "State", state(&v),
+			"Short link", v.ShortURL, "Destination", v.URL, "State", string(v.State()),
 			"Blocked by", strings.Join(v.BlockedBy, ", "), "Reason", v.BlockReason,
 			"Account", v.Account, "Created", localTime(v.CreatedAt), "Expires", expires,
 		}, optionFacts(&v))...)
 	})
-}
-
-func state(v *link.View) string {
-	switch {
-	case v.Blocked:
-		return "blocked"
-	case !v.ExpiresAt.IsZero() && v.ExpiresAt.Before(time.Now()):
-		return "expired"
-	case v.Notice:
-		return "behind the notice page"
-	case v.StartsAt.After(time.Now()):
-		return "not started"
-	case v.ClicksLeft != nil && *v.ClicksLeft == 0:
-		return "used up"
-	}
-	return "live"
 }
 
 type editCommand struct {

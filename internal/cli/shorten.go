@@ -50,7 +50,7 @@ func (s *shortenCommand) Run(ctx context.Context, c *Client) error {
 		return err
 	}
 	if len(s.URLs) == 1 && s.URLs[0] != "-" {
-		if err := checkIntact(s.URLs[0]); err != nil {
+		if err := link.CheckTyped(s.URLs[0]); err != nil {
 			return err
 		}
 		var created link.View

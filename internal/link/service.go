@@ -24,6 +24,8 @@ type Service struct {
 	Gate      *Gate
 	// HasCDN allows links to be cached at the edge.
 	HasCDN bool
+	// Totals returns people's clicks by link id. It is nil where clicks are not counted.
+	Totals func(context.Context, []*Link) (map[uint64]int64, error)
 }
 
 // Ref names a link as people do.

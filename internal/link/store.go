@@ -54,7 +54,7 @@ var ErrStale = errors.New("the link changed meanwhile")
 
 // ErrTaken is the outcome of an item whose name already leads somewhere.
 func ErrTaken(name string) error {
-	return fault.In("alias", fault.Conflict.Errorf("%q is taken", name))
+	return fault.In("alias", fault.Conflict.Errorf("%q is taken, by a link that exists or once did", name))
 }
 
 // Batch is new links of one account.

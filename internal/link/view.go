@@ -21,11 +21,42 @@ type View struct {
 	Options
 	Terms
 	HasPassword bool     `json:"hasPassword,omitempty"`
-	ClicksLeft  *int64   `json:"clicksLeft,omitempty" doc:"Of maxClicks; absent from listings and bulk results."`
+	ClicksLeft  *int64   `json:"clicksLeft,omitempty" doc:"Of maxClicks; absent from bulk results."`
+	Clicks      *int64   `json:"clicks,omitempty" doc:"By people, for all time; only in a listing that asks for them."`
 	Blocked     bool     `json:"blocked"`
 	BlockedBy   []string `json:"blockedBy,omitempty"`
 	BlockReason string   `json:"blockReason,omitempty"`
 	Notice      bool     `json:"notice,omitempty" doc:"Visitors are shown the destination and asked before they go on."`
+}
+
+// State is what stands between a visitor and the destination.
+type State string
+
+// The states, as people read them. A link is in the first that applies.
+const (
+	StateBlocked    State = "blocked"
+	StateExpired    State = "expired"
+	StateNotStarted State = "not started"
+	StateUsedUp     State = "used up"
+	StateNoticed    State = "behind the notice page"
+	StateLive       State = "live"
+)
+
+// State is the link's state now.
+func (v View) State() State {
+	switch now := time.Now(); {
+	case v.Blocked:
+		return StateBlocked
+	case !v.ExpiresAt.IsZero() && !v.ExpiresAt.After(now):
+		return StateExpired
+	case v.StartsAt.After(now):
+		return StateNotStarted
+	case v.ClicksLeft != nil && *v.ClicksLeft == 0:
+		return StateUsedUp
+	case v.Notice:
+		return StateNoticed
+	}
+	return StateLive
 }
 
 // ShortURL is the address that people tap.
@@ -72,4 +103,25 @@ func (s *Service) Show(ctx context.Context, l *Link) (View, error) {
 	used, err := meter.Used(ctx, l.ID)
 	v.ClicksLeft = new(max(v.MaxClicks-used, 0))
 	return v, err
+}
+
+// ShowAll is Show for a listing. It gives the links' clicks if they are wanted
+// and the store counts them.
+func (s *Service) ShowAll(ctx context.Context, links []*Link, wantClicks bool) (views []View, err error) {
+	var totals map[uint64]int64
+	if wantClicks && s.Totals != nil && len(links) > 0 {
+		if totals, err = s.Totals(ctx, links); err != nil {
+			return nil, err
+		}
+	}
+	views = make([]View, len(links))
+	for i, l := range links {
+		if views[i], err = s.Show(ctx, l); err != nil {
+			return nil, err
+		}
+		if totals != nil {
+			views[i].Clicks = new(totals[l.ID])
+		}
+	}
+	return views, nil
 }

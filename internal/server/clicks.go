@@ -44,7 +44,7 @@ func (s *server) startClicks(context.Context) error {
 		counter := &click.Counter{Log: s.clickLog, Store: store}
 		s.alone("counter", counter.Run)
 		s.reports = &report.Service{Store: store, Counter: counter, Links: s.links, Codec: s.sql.Codec, Located: s.GeoIP != "" || s.CountryHeader != ""}
-		s.campaigns.Taps = s.reports.Taps
+		s.campaigns.Taps, s.links.Totals = s.reports.Taps, s.reports.Totals
 	}
 	if s.clickLog != nil {
 		if s.bucket != nil {

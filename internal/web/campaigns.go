@@ -67,8 +67,8 @@ func campaignPath(ref campaign.Ref) string {
 // Path is the campaign's own page.
 func (c shownCampaign) Path() string { return campaignPath(c.ref) }
 
-// State says why the campaign's links do not work, if they do not.
-func (c shownCampaign) State() string {
+// Badge says why the campaign's links do not work, if they do not.
+func (c shownCampaign) Badge() string {
 	if c.Status == "live" {
 		return ""
 	}

@@ -9,18 +9,17 @@ import (
 	"unicode/utf8"
 
 	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 )
 
-// count writes any integer with separators.
-func count(n any) string { return humanize.Comma(reflect.ValueOf(n).Int()) }
+// integer takes any integer that a template has, or a pointer to one.
+func integer(n any) int64 { return reflect.Indirect(reflect.ValueOf(n)).Int() }
+
+// count writes a number with separators.
+func count(n any) string { return humanize.Comma(integer(n)) }
 
 // counted writes a number of things, such as "1 link" or "2,000 links".
-func counted(n any, noun string) string {
-	if text := count(n); text != "1" {
-		return text + " " + noun + "s"
-	}
-	return "1 " + noun
-}
+func counted(n any, noun string) string { return english.Plural(int(integer(n)), noun, "") }
 
 func percent(part, whole int64) string {
 	if whole == 0 {

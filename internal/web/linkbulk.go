@@ -37,6 +37,10 @@ var bulkActions = map[string]bulkAction{
 }
 
 func (v *visit) patchLink(ref link.Ref, patch link.Patch) error {
+	url, _ := patch["url"].(string)
+	if err := link.CheckTyped(url); err != nil {
+		return err
+	}
 	_, err := v.Links.Edit(v.r.Context(), v.Caller, ref, patch)
 	return err
 }

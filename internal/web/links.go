@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"hop/internal/fault"
 	"hop/internal/link"
@@ -48,7 +47,6 @@ func withLink(h func(*visit, *link.Link) error) handler {
 // shownLink is a link as pages show it.
 type shownLink struct {
 	link.View
-	Clicks int64
 	Report *shownReport
 }
 
@@ -67,29 +65,16 @@ func (l shownLink) Host() string { return bare(strings.TrimSuffix(l.ShortURL, l.
 // Ref names the link in a form.
 func (l shownLink) Ref() string { return l.Domain + "/" + l.Code }
 
-// Left is how many clicks the link still allows, if that is known.
-func (l shownLink) Left() string {
-	if l.ClicksLeft == nil {
+// Badge says what stands between a visitor and the destination, if anything does.
+func (l shownLink) Badge() string {
+	switch state := l.State(); state {
+	case link.StateLive:
 		return ""
-	}
-	return count(*l.ClicksLeft)
-}
-
-// State says what stands between a visitor and the destination, if anything does.
-func (l shownLink) State() string {
-	switch now := time.Now(); {
-	case l.Blocked:
-		return "Blocked"
-	case !l.ExpiresAt.IsZero() && !l.ExpiresAt.After(now):
-		return "Expired"
-	case l.StartsAt.After(now):
-		return "Not started"
-	case l.Left() == "0":
-		return "Used up"
-	case l.Notice:
+	case link.StateNoticed:
 		return "Warns visitors"
+	default:
+		return capitalise(string(state))
 	}
-	return ""
 }
 
 type linksPage struct {
@@ -105,16 +90,14 @@ func showLinks(v *visit, f *form) error {
 	if err != nil {
 		return err
 	}
-	var clicks map[uint64]int64
-	if v.Full && len(found.Links) > 0 {
-		if clicks, err = v.Reports.Totals(ctx, found.Links); err != nil {
-			return err
-		}
+	views, err := v.Links.ShowAll(ctx, found.Links, true)
+	if err != nil {
+		return err
 	}
 	page := linksPage{Address: v.Here("made", "")}
 	page.Next = found.Next
-	for _, l := range found.Links {
-		page.Rows = append(page.Rows, shownLink{View: v.Links.View(l), Clicks: clicks[l.ID]})
+	for _, view := range views {
+		page.Rows = append(page.Rows, shownLink{View: view})
 	}
 	if made := v.Query("made"); made != "" {
 		if l, err := v.Links.Get(ctx, v.Caller, chosenRef(made)); err == nil {
@@ -130,7 +113,7 @@ func showLinks(v *visit, f *form) error {
 
 func shorten(v *visit) error {
 	f := v.posted()
-	if request := f.linkRequest(); !f.Failed() {
+	if request := f.linkRequest(); !v.refuse(f, link.CheckTyped(request.URL)) {
 		if item, err := v.Links.Create(v.r.Context(), v.Caller, request, ""); !v.refuse(f, err) {
 			return v.redirect("/links?made=" + url.QueryEscape(v.showLink(item.Link).Ref()))
 		}

@@ -74,7 +74,8 @@ document.addEventListener("paste", (event) => {
   const field = document.querySelector(".paste input");
   if (!isField(event.target) && field instanceof HTMLInputElement) {
     event.preventDefault();
-    field.value = event.clipboardData?.getData("text/plain") ?? "";
+    // A field would drop line breaks, and so join two links into one.
+    field.value = event.clipboardData?.getData("text/plain").trim().replace(/[\r\n]+/g, " ") ?? "";
     field.focus();
   }
 });
