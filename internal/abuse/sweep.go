@@ -32,24 +32,6 @@ const (
 
 var screening = account.System("screening")
 
-// Progress is how far a sweep has got.
-type Progress struct {
-	Round  uint64    `json:"round"` // the edition of the feeds, or the number of the week
-	Cursor string    `json:"cursor,omitempty"`
-	Done   bool      `json:"done,omitempty"`
-	Again  time.Time `json:"again,omitzero"`
-}
-
-// Shelf is where a sweep finds links, and keeps its place.
-type Shelf interface {
-	// Shelved returns a page of the links that have rows of their own and are not
-	// deleted. With doubtful set it may leave out those that have no Screening.
-	Shelved(ctx context.Context, cursor string, doubtful bool) (link.Page, error)
-	// Progress is zero for a sweep that was never saved.
-	Progress(ctx context.Context, sweep string) (Progress, error)
-	SaveProgress(ctx context.Context, sweep string, p Progress) error
-}
-
 // Sweeper screens existing links again. Each of its exported methods is a job:
 // to be run over and over, on one node at a time.
 type Sweeper struct {
@@ -61,25 +43,6 @@ type Sweeper struct {
 	Accounts  *account.Service
 
 	stalls int
-}
-
-// pass is one kind of sweep.
-type pass struct {
-	only   link.Screening  // if set, the links to look at; they are probed again too
-	remote context.Context // for calls to Google; nil to ask only the feeds
-}
-
-func (p pass) wants(l *link.Link) bool {
-	if p.only != 0 {
-		return l.Screening == p.only
-	}
-	settled := l.Screening == link.Overruled || l.Blocks&link.ByScreening != 0 && l.Screening != link.Advised
-	// An ended link is not worth a call, but the feeds see it: its owner can extend it.
-	return !settled && !l.Deleted && (p.remote == nil || !ended(l))
-}
-
-func ended(l *link.Link) bool {
-	return !l.ExpiresAt.IsZero() && l.ExpiresAt.Before(time.Now()) && l.Terms.Value().FallbackURL == ""
 }
 
 // Feeds sweeps everything if the feeds have changed since it last did.
@@ -117,7 +80,7 @@ func (s *Sweeper) Weekly(ctx context.Context) error {
 		return err
 	}
 	p := pass{remote: ctx}
-	if now := Week(); at.Round == 0 || at.Done && at.Round != now {
+	if now := thisWeek(); at.Round == 0 || at.Done && at.Round != now {
 		if err := s.campaigns(ctx, p); err != nil {
 			return err
 		}
@@ -140,8 +103,7 @@ func (s *Sweeper) Weekly(ctx context.Context) error {
 	return nil
 }
 
-// Week numbers the present week.
-func Week() uint64 { return uint64(time.Now().Unix() / int64(week.Seconds())) }
+func thisWeek() uint64 { return uint64(time.Now().Unix() / int64(week.Seconds())) }
 
 // Advised asks Google afresh about each link that is blocked on its word. A
 // block that is not confirmed in time lapses, and leaves the notice page.
@@ -168,7 +130,7 @@ func (s *Sweeper) sweep(ctx context.Context, p pass) (err error) {
 
 // page sweeps one page of links. It is answered unless every URL went unscreened.
 func (s *Sweeper) page(ctx context.Context, p pass, cursor string) (next string, answered bool, err error) {
-	page, err := s.Shelf.Shelved(ctx, cursor, p.only != 0)
+	page, err := s.Shelf.Shelved(ctx, cursor, p.only)
 	if err != nil {
 		return "", false, err
 	}

@@ -57,7 +57,7 @@ func (s *server) startAbuse(ctx context.Context) error {
 		s.abuse = abuse.NewService(s.links, s.sql)
 		sweeper.Shelf, sweeper.Campaigns, s.redirects.CodeLength = s.sql, s.sql, code.Length
 	} else {
-		sweeper.Shelf, s.redirects.CodeLength = abuse.NewListing(s.store, screener), bucket.CodeLength
+		sweeper.Shelf, s.redirects.CodeLength = abuse.NewListing(s.links, s.bucket.Advised), bucket.CodeLength
 	}
 	s.redirects.Abuse, s.redirects.Guesses = s.abuse, limit.NewGuesses(int(s.GuessesPerAgent), int(s.GuessesPerAddress))
 	s.sqlAPI.Abuse(s.abuse)

@@ -35,6 +35,18 @@ func (s *Store) markOf(code string) *mark {
 	return s.marks[code]
 }
 
+// Advised returns the codes of the links that are blocked on Google's word.
+func (s *Store) Advised() (codes []string) {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	for code, m := range s.marks {
+		if m.Screening == link.Advised {
+			codes = append(codes, code)
+		}
+	}
+	return codes
+}
+
 // Replace implements link.Store, for a change that a mark can hold.
 func (s *Store) Replace(ctx context.Context, old, edited *link.Link, c change.Change) error {
 	m := newMark(edited)

@@ -29,6 +29,7 @@ func TestServices(t *testing.T) {
 				"lost reply":        testLostReply,
 				"errors":            testErrorsAreNotAnswers,
 				"start-up":          testStartUp,
+				"Google's block":    testGoogleBlockOutlivesItsNode,
 			} {
 				t.Run(name, func(t *testing.T) { test(t, s) })
 			}

@@ -76,10 +76,10 @@ func (s *Store) CloseReports(ctx context.Context, l *link.Link, wholeCampaign bo
 }
 
 // Shelved implements abuse.Shelf.
-func (s *Store) Shelved(ctx context.Context, cursor string, doubtful bool) (page link.Page, err error) {
+func (s *Store) Shelved(ctx context.Context, cursor string, only link.Screening) (page link.Page, err error) {
 	after, _ := strconv.ParseInt(cursor, 10, 64)
 	which := "NOT deleted"
-	if doubtful {
+	if only != 0 {
 		which = `extras LIKE '%"screening":%'` // as the index has it
 	}
 	page.Links, err = All(ctx, s.Conn, linkScanner(s.Codec()), linkSelect+"WHERE id > $1 AND "+which+" ORDER BY id LIMIT $2", after, shelfPage)

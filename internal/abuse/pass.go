@@ -1,9 +1,31 @@
 package abuse
 
 import (
+	"context"
+	"time"
+
 	"hop/internal/link"
 	"hop/internal/screen"
 )
+
+// pass is one kind of sweep.
+type pass struct {
+	only   link.Screening  // if set, the links to look at; they are probed again too
+	remote context.Context // for calls to Google; nil to ask only the feeds
+}
+
+func (p pass) wants(l *link.Link) bool {
+	if p.only != 0 {
+		return l.Screening == p.only
+	}
+	settled := l.Screening == link.Overruled || l.Blocks&link.ByScreening != 0 && l.Screening != link.Advised
+	// An ended link is not worth a call, but the feeds see it: its owner can extend it.
+	return !settled && !l.Deleted && (p.remote == nil || !ended(l))
+}
+
+func ended(l *link.Link) bool {
+	return !l.ExpiresAt.IsZero() && l.ExpiresAt.Before(time.Now()) && l.Terms.Value().FallbackURL == ""
+}
 
 // worst is the verdict on a link with several destinations. A feed's refusal
 // comes before Google's, since it does not lapse.

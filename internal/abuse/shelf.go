@@ -1,0 +1,98 @@
+package abuse
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"hop/internal/fault"
+	"hop/internal/link"
+)
+
+// Progress is how far a sweep has got.
+type Progress struct {
+	Round  uint64    `json:"round"` // the edition of the feeds, or the number of the week
+	Cursor string    `json:"cursor,omitempty"`
+	Done   bool      `json:"done,omitempty"`
+	Again  time.Time `json:"again,omitzero"`
+}
+
+// Shelf is where a sweep finds links, and keeps its place.
+type Shelf interface {
+	// Shelved returns a page of the links that have rows of their own and are not
+	// deleted. If only is set, it may leave out those with another Screening.
+	Shelved(ctx context.Context, cursor string, only link.Screening) (link.Page, error)
+	// Progress is zero for a sweep that was never saved.
+	Progress(ctx context.Context, sweep string) (Progress, error)
+	SaveProgress(ctx context.Context, sweep string, p Progress) error
+}
+
+// Listing is the Shelf of a store that can only list: each node sweeps for
+// itself, and forgets its place when it stops.
+type Listing struct {
+	links   *link.Service
+	advised func() []string
+
+	mu       sync.Mutex
+	progress map[string]Progress
+	searched time.Time // for unscreened links, to the end
+}
+
+// NewListing starts as if this week's sweep were done, so that a restart costs
+// no calls to Google. Advised gives the codes that any node has blocked on Google's word.
+func NewListing(links *link.Service, advised func() []string) *Listing {
+	return &Listing{links: links, advised: advised, progress: map[string]Progress{"weekly": {Round: thisWeek(), Done: true}}}
+}
+
+// Shelved implements Shelf.
+func (l *Listing) Shelved(ctx context.Context, cursor string, only link.Screening) (page link.Page, err error) {
+	switch {
+	case only == link.Advised:
+		return l.named(ctx, l.advised())
+	case only == link.Unscreened && cursor == "" && !l.worthSearching():
+		return page, nil
+	}
+	page, err = l.links.Store.List(ctx, link.Query{Limit: link.MaxLimit, Cursor: cursor})
+	if only == link.Unscreened && err == nil && page.Next == "" {
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		l.searched = time.Now()
+	}
+	return page, err
+}
+
+func (l *Listing) named(ctx context.Context, codes []string) (page link.Page, err error) {
+	for _, code := range codes {
+		found, err := l.links.Get(ctx, screening, link.Ref{Code: code})
+		if err == nil {
+			page.Links = append(page.Links, found)
+		} else if !fault.Is(err, fault.NotFound) { // another program may have deleted it
+			return page, err
+		}
+	}
+	return page, nil
+}
+
+// worthSearching reports whether to read every link in order to find the
+// unscreened: while this node may have made some, and daily for those of a node that has gone.
+func (l *Listing) worthSearching() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	screener := l.links.Gate.Screener
+	return screener.DoubtedWithin(4*DoubtsEvery) || screener.CanDoubt() && time.Since(l.searched) > 24*time.Hour
+}
+
+// Progress implements Shelf.
+func (l *Listing) Progress(_ context.Context, sweep string) (Progress, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.progress[sweep], nil
+}
+
+// SaveProgress implements Shelf.
+func (l *Listing) SaveProgress(_ context.Context, sweep string, p Progress) error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.progress[sweep] = p
+	return nil
+}
