@@ -84,6 +84,12 @@ func TestTokens(t *testing.T) {
 	alone.api("GET", "/me", nil).is(200)
 	alone.as(writer.key).api("GET", "/me", nil).is(503, "issuer")
 
+	// While the issuer is down, a token under a key that hop has not seen may still be good.
+	must(t, idp.Shutdown())
+	unseen := base64.RawURLEncoding.EncodeToString([]byte(`{"alg":"RS256","kid":"next"}`))
+	n.as(unseen+"."+good[1]+"."+good[2]).api("GET", "/me", nil).is(503, "issuer's keys")
+	writer.api("GET", "/me", nil).is(200)
+
 	unstarted := newNode(t)
 	unstarted.fails("needs --oidc-audience", append(unstarted.flags, "--oidc-issuer", idp.Issuer())...)
 	unstarted.fails("CLAIM=VALUE", append(unstarted.flags, idp.flags("--oidc-grant", "groups=sales")...)...)

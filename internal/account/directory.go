@@ -128,6 +128,16 @@ func (d *Directory) Holder(hash KeyHash) (Caller, error) {
 	return x.accounts[k.Account].caller(k.Role, k.label()), nil
 }
 
+// AdminKey returns the hash of the operator's first key, if there is one.
+func (d *Directory) AdminKey() (KeyHash, bool) {
+	for hash, k := range d.current.Load().keys {
+		if k.isAdmin() {
+			return hash, true
+		}
+	}
+	return KeyHash{}, false
+}
+
 func (a *Account) caller(role Role, who string) Caller {
 	return Caller{Account: a.ID, Role: role, Name: a.Name + "/" + who, Suspended: a.Suspended}
 }

@@ -82,7 +82,10 @@ func (t *Tokens) Verify(ctx context.Context, raw string) (Identity, error) {
 		return Identity{}, err
 	}
 	token, err := p.Verifier(&oidc.Config{ClientID: t.audience}).Verify(ctx, raw)
-	if err != nil {
+	// The library keeps only the text of the cause. A good token must not count as a wrong one.
+	if err != nil && strings.HasPrefix(err.Error(), "failed to verify signature: fetching keys") {
+		return Identity{}, fault.Unavailable.Errorf("the OIDC issuer's keys cannot be fetched").Because(err)
+	} else if err != nil {
 		return Identity{}, fault.Unauthorized.Errorf("the token is not valid: %.200s", strings.TrimPrefix(err.Error(), "oidc: "))
 	}
 	return t.Identify(token)
