@@ -2,18 +2,14 @@ package main
 
 import (
 	"bytes"
-	"flag"
 	"fmt"
 	"math/rand/v2"
 	"net/http"
 	"os"
-	"slices"
 	"time"
 
 	"hop/internal/testserver"
 )
-
-var earlierHop = flag.String("earlier", "", "the `binary` that the guards scenario takes as its baseline, in place of this one with nothing set up")
 
 func init() {
 	register("guards", "redirects with accounts, domains, a blocklist and a throttled guesser, beside none of them", guardedRedirects)
@@ -36,63 +32,36 @@ func (r *Run) blocklist(entries int, lines string) []string {
 	return []string{"--blocklist", r.File("feed.txt", feed.Bytes())}
 }
 
-// status is that of a GET with the headers, given as name, value, name, value…
-func (r *Run) status(url string, headers ...string) int {
-	request, err := http.NewRequestWithContext(r.Ctx, http.MethodGet, url, nil)
-	r.Must(err)
-	for pair := range slices.Chunk(headers, 2) {
-		request.Header.Set(pair[0], pair[1])
-	}
-	reply, err := http.DefaultTransport.RoundTrip(request)
-	r.Must(err)
-	r.Must(reply.Body.Close())
-	return reply.StatusCode
-}
-
 func guardedRedirects(r *Run) {
-	this, baseline := *hopPath, "no guards"
-	var plain *Hop
-	if *earlierHop == "" {
-		plain = r.StartHop(ServerCore, "--guesses-per-agent", "0", "--guesses-per-address", "0")
-	} else {
-		defer func() { *hopPath = this }()
-		*hopPath, baseline = *earlierHop, "the earlier binary"
-		plain = r.StartHop(ServerCore)
-		*hopPath = this
-	}
+	plain := r.StartHop(ServerCore, "--guesses-per-agent", "0", "--guesses-per-address", "0")
 	guarded := r.StartHop(ServerCore, r.blocklist(r.Size(1_000_000), "")...)
 	guarded.CLI("account", "create", "doubtful", "--unvetted")
 	guarded.CLI("account", "create", "stopped")
 	guarded.CLI("account", "suspend", "stopped")
 	guarded.CLI("domain", "add", "go.doubtful.example", "--account", "doubtful")
 
-	measure := func(hop *Hop, prepare func()) func() Load {
+	warmed := func(name string, hop *Hop) func() Load {
 		links := hop.Shorten(r.Size(100_000), nil)
 		hop.Verify(links)
-		taps := r.Taps(links)
-		warming := taps
-		warming.Once = true
-		hop.TapAndCount(warming, r.Seconds(3))
-		return func() Load {
-			prepare()
-			return hop.TapAndCount(taps, r.Seconds(2))
-		}
+		return hop.Warmed(name, links, r.Seconds(2))
 	}
+	tapPlain, tapGuarded := warmed("unguarded", plain), warmed("guarded", guarded)
 	// While anyone is throttled, every visitor is looked up among the guessers.
 	guessers := 0
-	throttle := func() {
+	loads := Alternate(tapPlain, func() Load {
 		guessers++
-		for i := 0; r.status(fmt.Sprintf("http://%s/Zz%05d", guarded.Addr, i), "X-Forwarded-For", fmt.Sprintf("2001:db8:%x::1", guessers)) != http.StatusTooManyRequests; i++ {
-			if i > 30 {
+		for i := range 31 {
+			status, _ := r.Ask(http.MethodGet, guarded.URL(fmt.Sprintf("Zz%05d", i)), "X-Forwarded-For", fmt.Sprintf("2001:db8:%x::1", guessers))
+			if i == 30 && status != http.StatusTooManyRequests {
 				r.Fatalf("the guesser is not throttled")
 			}
 		}
-	}
-	loads := Alternate(measure(plain, func() {}), measure(guarded, throttle))
+		return tapGuarded()
+	})
 	for i := range loads[0] {
-		r.Logf("µs of CPU a redirect: %s %.2f, guarded %.2f", baseline, loads[0][i].Micros(), loads[1][i].Micros())
+		r.Logf("µs of CPU a redirect: no guards %.2f, guarded %.2f", loads[0][i].Micros(), loads[1][i].Micros())
 	}
-	r.Report(Figure{"redirects a CPU-second", MedianOf(loads[1], Load.PerCPUSecond), baseline, MedianOf(loads[0], Load.PerCPUSecond), RatioAtLeast(0.95)})
+	r.Report(Figure{"redirects a CPU-second", MedianOf(loads[1], Load.PerCPUSecond), "no guards", MedianOf(loads[0], Load.PerCPUSecond), RatioAtLeast(0.95)})
 }
 
 func screenedCampaigns(r *Run) {
@@ -135,11 +104,12 @@ func revocation(r *Run) {
 		var key struct{ ID, Key string }
 		here.Call(http.MethodPost, "/accounts/operator/keys", map[string]string{"role": "reader"}, &key)
 		until := func(works bool) {
-			for deadline := time.Now().Add(10 * time.Second); (r.status(there.Admin+"/api/v1/me", "Authorization", "Bearer "+key.Key) == http.StatusOK) != works; {
-				if time.Sleep(2 * time.Millisecond); time.Now().After(deadline) {
-					r.Fatalf("the other node never heard of the change")
+			there.await(func() error {
+				if status, _ := r.Ask(http.MethodGet, there.Admin+"/api/v1/me", "Authorization", "Bearer "+key.Key); (status == http.StatusOK) != works {
+					return fmt.Errorf("the other node answers %d", status)
 				}
-			}
+				return nil
+			})
 		}
 		until(true)
 		time.Sleep(rand.N(200 * time.Millisecond)) // or each revocation would fall just after a poll

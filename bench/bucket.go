@@ -3,12 +3,13 @@ package main
 import (
 	"os"
 	"strings"
+	"time"
 
 	"hop/internal/testserver"
 )
 
 func init() {
-	register("bucket", "memory of a node on MinIO, logging to Kafka, with more links than its cache holds", bucketNode)
+	register("bucket", "memory of a node on MinIO, logging to Kafka, with more links than its cache holds; how fast a block spreads", bucketNode)
 }
 
 func bucketNode(r *Run) {
@@ -18,7 +19,8 @@ func bucketNode(r *Run) {
 		name, value, _ := strings.Cut(variable, "=")
 		r.Must(os.Setenv(name, value))
 	}
-	hop := r.StartHop(AnyCore, "--store", minio.New(r), "--kafka", testserver.Kafka(r).Addr)
+	store := minio.New(r)
+	hop := r.StartHop(AnyCore, "--store", store, "--kafka", testserver.Kafka(r).Addr)
 	idle, _ := hop.Memory()
 	peak := func(name string) {
 		_, peak := hop.Memory()
@@ -43,4 +45,6 @@ func bucketNode(r *Run) {
 	few.Clients = taps.Clients
 	r.Report(Figure{Name: "redirects a second, cached", Value: hop.Tap(few, r.Seconds(5)).Rate()})
 	peak("redirects")
+
+	hop.BlockSpread(r.StartHop(AnyCore, "--store", store), links[:min(10, n)], 5*time.Second)
 }

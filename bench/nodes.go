@@ -3,7 +3,6 @@ package main
 import (
 	"bytes"
 	"fmt"
-	"net/http"
 	"strconv"
 	"time"
 
@@ -68,23 +67,13 @@ func manyNodes(r *Run) {
 	kafka := testserver.Kafka(r)
 	flags := []string{"--store", testserver.StartPostgres(r, sizedPostgres...).URL, "--redis", testserver.Redis(r).URL, "--kafka", kafka.Addr}
 	var links []Link
-	tap := func(hop *Hop) func() Load {
+	tap := func(name string, hop *Hop) func() Load {
 		links = hop.Shorten(r.Size(100_000), nil)
 		hop.Verify(links)
-		taps := r.Taps(links)
-		warming := taps
-		warming.Once = true
-		// Each spell starts over, and gets further as more of the links are in memory.
-		hop.await(func() error {
-			if tapped := hop.TapAndCount(warming, r.Seconds(3)).Requests; tapped < float64(len(links)) {
-				return fmt.Errorf("only %.0f links are warm", tapped)
-			}
-			return nil
-		})
-		return func() Load { return hop.TapAndCount(taps, r.Seconds(5)) }
+		return hop.Warmed(name, links, r.Seconds(5))
 	}
 	single, node := r.StartHop(ServerCore), r.StartHop(ServerCore, flags...)
-	loads := Alternate(tap(single), tap(node))
+	loads := Alternate(tap("single", single), tap("node", node))
 	report := func(name string, figure func(Load) float64, target Target) {
 		r.Report(Figure{name, MedianOf(loads[1], figure), "single node", MedianOf(loads[0], figure), target})
 	}
@@ -97,25 +86,5 @@ func manyNodes(r *Run) {
 	}
 	r.Report(Figure{Name: "bytes a click in Kafka", Value: logged / node.Metrics()("hop_clicks_counted_total")})
 
-	other, slowest := r.StartHop(AnyCore, flags...), 0.0
-	for i, l := range links[:min(20, len(links))] {
-		other.Verify([]Link{l})
-		time.Sleep(time.Duration(i) * 10 * time.Millisecond) // to meet the other node at each point of its cycle
-		node.Call(http.MethodPatch, "/links/"+l.Code, map[string]bool{"blocked": true}, nil)
-		slowest = max(slowest, Timed(func() { other.awaitGone(l) }))
-	}
-	r.Report(Figure{Name: "ms until another node obeys a block, at worst", Value: 1000 * slowest, Target: AtMost(1000)})
-}
-
-func (h *Hop) awaitGone(l Link) {
-	h.await(func() error {
-		req, err := http.NewRequestWithContext(h.run.Ctx, http.MethodHead, "http://"+h.Addr+"/"+l.Code, nil)
-		h.run.Must(err)
-		res, err := http.DefaultTransport.RoundTrip(req)
-		h.run.Must(err)
-		if h.run.Must(res.Body.Close()); res.StatusCode != http.StatusGone {
-			return fmt.Errorf("%s answers %s", req.URL, res.Status)
-		}
-		return nil
-	})
+	node.BlockSpread(r.StartHop(AnyCore, flags...), links[:min(20, len(links))], time.Second)
 }

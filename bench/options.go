@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"sync/atomic"
-	"time"
 )
 
 func init() {
@@ -25,30 +24,14 @@ var typicalRules = []map[string]any{
 	{"split": []map[string]any{{"url": "https://shop.example.com/a", "weight": 70}, {"url": "https://shop.example.com/b", "weight": 30}}},
 }
 
-// warmed returns a measurement of counted taps on links that are cached by then.
-func (h *Hop) warmed(name string, links []Link) func() Load {
-	r := h.run
-	taps, d := r.Taps(links), r.Seconds(3)
-	warming := taps
-	warming.Once = true
-	// A first tap reads the store, so the spell grows until it holds a whole pass.
-	for spell := time.Second; h.TapAndCount(warming, spell).Requests < float64(len(links)); {
-		spell += time.Second
-	}
-	return func() Load {
-		defer h.Profile(name, d)()
-		return h.TapAndCount(taps, d)
-	}
-}
-
 func measureRules(r *Run) {
-	n := r.Size(100_000)
+	n, d := r.Size(100_000), r.Seconds(3)
 	flags := []string{"--country-header", "CF-IPCountry", "--cache-size", "512MiB"}
 	bare, mixed := r.StartHop(ServerCore, flags...), r.StartHop(ServerCore, flags...)
 	loads := Alternate(
-		bare.warmed("bare", bare.Shorten(n, nil)),
-		mixed.warmed("plain", mixed.Shorten(n, nil)),
-		mixed.warmed("rules", mixed.Shorten(n, map[string]any{"rules": typicalRules})),
+		bare.Warmed("bare", bare.Shorten(n, nil), d),
+		mixed.Warmed("plain", mixed.Shorten(n, nil), d),
+		mixed.Warmed("rules", mixed.Shorten(n, map[string]any{"rules": typicalRules}), d),
 	)
 	figure := func(i int) float64 { return MedianOf(loads[i], Load.PerCPUSecond) }
 	r.Report(Figure{"plain redirects a CPU-second", figure(1), "no options in use", figure(0), RatioAtLeast(0.95)})
@@ -68,9 +51,9 @@ func measureWebhooks(r *Run) {
 	}))
 	r.Cleanup(receiver.Close)
 
-	n := r.Size(100_000)
+	n, d := r.Size(100_000), r.Seconds(3)
 	bare, hooked := r.StartHop(ServerCore), r.StartHop(ServerCore, "--allow-private-webhooks")
-	without, with := bare.warmed("bare", bare.Shorten(n, nil)), hooked.warmed("hooked", hooked.Shorten(n, nil))
+	without, with := bare.Warmed("bare", bare.Shorten(n, nil), d), hooked.Warmed("hooked", hooked.Shorten(n, nil), d)
 	before := hooked.Settle()("hop_clicks_counted_total")
 	hooked.Call(http.MethodPost, "/webhooks", map[string]any{"url": receiver.URL, "events": []string{"clicks"}}, nil)
 	loads := Alternate(without, with)

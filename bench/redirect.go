@@ -15,15 +15,8 @@ func (r *Run) BesideNginx(hop *Hop, links []Link, target float64) {
 	nginx.Verify(links)
 	taps, d := r.Taps(links), r.Seconds(5)
 
-	warming := taps
-	warming.Once = true
-	hop.TapAndCount(warming, r.Seconds(3))
-
 	loads := Alternate(
-		func() Load {
-			defer hop.Profile(r.name, d)()
-			return hop.TapAndCount(taps, d)
-		},
+		hop.Warmed(r.name, links, d),
 		func() Load { return nginx.Tap(taps, d) },
 		func() Load { return floor.Tap(taps, d) },
 	)

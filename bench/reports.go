@@ -105,13 +105,8 @@ func (h *Hop) timeToShow(whose string, l Link, subject string, most float64) {
 	var longest float64
 	for range 2 {
 		before := clicks()
-		request, err := http.NewRequestWithContext(h.run.Ctx, http.MethodGet, "http://"+h.Addr+"/"+l.Code, nil)
-		h.run.Must(err)
-		request.Header.Set("User-Agent", "Mozilla/5.0 (Linux; Android 10; K) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/131.0.0.0 Mobile Safari/537.36")
 		longest = max(longest, Timed(func() {
-			response, err := http.DefaultTransport.RoundTrip(request)
-			h.run.Must(err)
-			h.run.Must(response.Body.Close())
+			h.run.Ask(http.MethodGet, h.URL(l.Code), "User-Agent", "Mozilla/5.0 (Linux; Android 10; K) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/131.0.0.0 Mobile Safari/537.36")
 			h.await(func() error {
 				if clicks() == before {
 					return fmt.Errorf("%s click has not shown", whose)

@@ -123,6 +123,22 @@ func (h *Hop) TapAndCount(taps Taps, d time.Duration) Load {
 	return load
 }
 
+// Warmed taps every link, and returns a measurement of counted taps on them
+// that lasts d. Its profile takes the name.
+func (h *Hop) Warmed(name string, links []Link, d time.Duration) func() Load {
+	taps := h.run.Taps(links)
+	warming := taps
+	warming.Once = true
+	// A first tap reads the store, so the spell grows until it holds a whole pass.
+	for spell := time.Second; h.TapAndCount(warming, spell).Requests < float64(len(links)); {
+		spell += time.Second
+	}
+	return func() Load {
+		defer h.Profile(name, d)()
+		return h.TapAndCount(taps, d)
+	}
+}
+
 // Settle waits until no click is pending, and returns the metrics as they then were.
 func (h *Hop) Settle() (metric func(string) float64) {
 	h.await(func() error {
