@@ -96,7 +96,7 @@ func (s *Sweeper) campaign(ctx context.Context, p pass, c *campaign.Campaign) er
 // sample. It leaves out those with rows of their own, which are swept as links.
 func (s *Sweeper) listedRows(ctx context.Context, c *campaign.Campaign, sample *screen.Sample) (hits []hit, err error) {
 	choices := campaign.WatchChoices(s.Screener, c, c.Shared.Terms.URLs())
-	watched := c.Template == nil || s.Screener.WatchesTemplate(c.Template) || choices.Watched()
+	watched := c.Template == nil || s.Screener.Watch(c.Template) != nil || choices.Watched()
 	var buffer []byte
 	err = campaign.Walk(ctx, s.Campaigns, c.ID(), func(first uint64, runs []*link.Run) error {
 		for n, run := range runs {

@@ -22,9 +22,15 @@ type admission struct {
 	account int64
 	sample  *screen.Sample
 
-	watched  bool // a feed could list what the template gives
-	toSample int  // rows of the template still to be offered to the sample
-	expanded []byte
+	// templates give each row's destination and, after it, those in the campaign's terms.
+	templates []watchedTemplate
+	toSample  int // rows still to be offered to the sample
+	expanded  []byte
+}
+
+type watchedTemplate struct {
+	*destination.Template
+	watch screen.Watch
 }
 
 // templateSample is how many of a template's rows are searched for distinct pages.
@@ -34,27 +40,36 @@ func (s *Service) newAdmission(account int64) *admission {
 	return &admission{gate: s.Links.Gate, store: s.Store, account: account, sample: s.Links.Gate.Screener.Sample()}
 }
 
-// template checks a template once, since no value can change its host.
-func (a *admission) template(t *destination.Template) error {
-	if a.watched = a.gate.Screener.WatchesTemplate(t); a.sample != nil {
+// template checks a template once, since no value can change its host. The
+// variants' hosts were checked when the terms were set.
+func (a *admission) template(t *destination.Template, variants []*destination.Template) error {
+	for _, t := range append([]*destination.Template{t}, variants...) {
+		a.templates = append(a.templates, watchedTemplate{t, a.gate.Screener.Watch(t)})
+	}
+	if a.sample != nil {
 		a.toSample = templateSample
 	}
 	return a.gate.AllowHost(a.account, t.Origin())
 }
 
-// expansion checks the destination that a template gives for one row.
-func (a *admission) expansion(t *destination.Template, value func(int) []byte) error {
-	if err := t.Check(value); err != nil || !a.watched && a.toSample == 0 {
-		return err
+// values checks the destinations that the templates give for one row.
+func (a *admission) values(value func(int) []byte) error {
+	for _, t := range a.templates {
+		if err := t.Check(value); err != nil {
+			return err
+		}
+		if t.watch != nil {
+			a.expanded = t.Append(a.expanded[:0], value)
+			if err := t.watch.Listed(asString(a.expanded)); err != nil {
+				return err
+			}
+		}
 	}
-	a.expanded = t.Append(a.expanded[:0], value)
-	url := asString(a.expanded)
-	err := a.gate.Screener.Listed(url)
-	if err == nil && a.toSample > 0 {
+	if a.toSample > 0 {
 		a.toSample--
-		a.sample.Add(url)
+		a.sample.Add(string(a.templates[0].Append(nil, value)))
 	}
-	return err
+	return nil
 }
 
 // url checks a row's own destination and returns its exact form.

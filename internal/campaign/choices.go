@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"hop/internal/destination"
 	"hop/internal/fault"
 	"hop/internal/link"
 	"hop/internal/screen"
@@ -14,20 +13,21 @@ import (
 // Choices are the destinations of a campaign's rules and fallback that name
 // columns, and so must be held against the feeds for each stored row.
 type Choices struct {
-	screener *screen.Screener
-	watched  []*destination.Template
-	buffer   []byte
+	watched []watchedTemplate
+	buffer  []byte
 }
 
 // WatchChoices keeps those of the URLs from the campaign's terms that a feed could list for some row.
 func WatchChoices(screener *screen.Screener, c *Campaign, urls []string) *Choices {
-	choices := &Choices{screener: screener}
+	choices := new(Choices)
 	for _, url := range urls {
 		if c.Template == nil || !strings.Contains(url, "{") {
 			continue
 		}
-		if t, err := c.Template.Variant(url); err == nil && screener.WatchesTemplate(t) {
-			choices.watched = append(choices.watched, t)
+		if t, err := c.Template.Variant(url); err == nil {
+			if watch := screener.Watch(t); watch != nil {
+				choices.watched = append(choices.watched, watchedTemplate{t, watch})
+			}
 		}
 	}
 	return choices
@@ -39,8 +39,8 @@ func (c *Choices) Watched() bool { return len(c.watched) > 0 }
 // Listed refuses a row for which a feed lists one of the choices.
 func (c *Choices) Listed(row link.Packed) error {
 	for _, t := range c.watched {
-		c.buffer = row.Fill(c.buffer[:0], t)
-		if err := c.screener.Listed(asString(c.buffer)); err != nil {
+		c.buffer = row.Fill(c.buffer[:0], t.Template)
+		if err := t.watch.Listed(asString(c.buffer)); err != nil {
 			return err
 		}
 	}

@@ -32,7 +32,6 @@ type plan struct {
 	message  *message              // nil without one
 	used     []int                 // every column that a link or message is made from
 	ownURLs  bool                  // rows are stored with their destinations, not the template's values
-	variants []variant
 
 	row rowState
 }
@@ -120,13 +119,11 @@ func (p *plan) bind(r *table.Reader) (err error) {
 		return err
 	}
 	p.fitStorage()
-	if err := p.bindTerms(); err != nil {
+	variants, err := p.variants()
+	if err != nil || p.template == nil {
 		return err
 	}
-	if p.template != nil {
-		return fault.In("url", p.admit.template(p.template))
-	}
-	return nil
+	return fault.In("url", p.admit.template(p.template, variants))
 }
 
 // fitStorage decides what a row keeps. A reference that the template uses too is kept once.

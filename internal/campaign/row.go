@@ -96,9 +96,7 @@ func (p *plan) checkDestination(cells []string) (problem string) {
 		if size == 0 && len(p.values) > 0 {
 			return p.columns[p.values[0]] + " is empty"
 		}
-		if err = p.admit.expansion(p.template, r.value); err == nil {
-			err = p.checkVariants()
-		}
+		err = p.admit.values(r.value)
 	}
 	if err != nil {
 		return fault.From(err).Message

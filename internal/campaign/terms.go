@@ -80,48 +80,26 @@ func (s *Service) joinTerms(settings *Settings, c *Campaign) error {
 	return err
 }
 
-// variant is a destination in the terms that takes a row's values.
-type variant struct {
-	*destination.Template
-	watched bool // a threat feed lists pages on its host
-}
-
-// bindTerms finds the destinations that each row must be checked against too.
-func (p *plan) bindTerms() error {
+// variants returns the destinations in the campaign's terms that take a row's values.
+func (p *plan) variants() (variants []*destination.Template, err error) {
 	c := p.campaign
 	if p.URL == "" && p.template != nil && p.UTM.Apply(c.Shared.URL) != c.Shared.URL {
-		return invalid("utm", "to give this file other UTM parameters than the campaign's, give its URL template too")
+		return nil, invalid("utm", "to give this file other UTM parameters than the campaign's, give its URL template too")
 	}
-	p.variants = nil
 	for _, url := range c.Shared.Terms.URLs() {
 		if !strings.Contains(url, "{") {
 			continue
 		}
 		if p.ownURLs {
-			return invalid("url", "the campaign's rules or fallback name columns, so this file must use the campaign's URL template and reference")
+			return nil, invalid("url", "the campaign's rules or fallback name columns, so this file must use the campaign's URL template and reference")
 		}
 		t, err := c.Template.Variant(url)
 		if err != nil {
-			return err
+			return nil, err
 		}
-		p.variants = append(p.variants, variant{t, p.admit.gate.Screener.Watches(t.Origin().Text)})
+		variants = append(variants, t)
 	}
-	return nil
-}
-
-func (p *plan) checkVariants() error {
-	for _, v := range p.variants {
-		if err := v.Check(p.row.value); err != nil {
-			return err
-		}
-		if v.watched {
-			p.row.buf = v.Append(p.row.buf[:0], p.row.value)
-			if err := p.admit.gate.Screener.Listed(asString(p.row.buf)); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
+	return variants, nil
 }
 
 // editTerms does the slow part of a patch's change to the terms, and returns

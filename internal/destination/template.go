@@ -98,6 +98,14 @@ func (t *Template) Columns() []string { return t.columns }
 // Origin returns the scheme, host and port that every expansion has.
 func (t *Template) Origin() URL { return t.origin }
 
+// Start returns the text before the first column, with which every expansion that passes Check begins.
+func (t *Template) Start() string {
+	if len(t.slots) == 0 {
+		return t.tail
+	}
+	return t.slots[0].before
+}
+
 // Variant returns another template over the same row, remembering it for next
 // time. It fails with Invalid if text names a column that t does not.
 func (t *Template) Variant(text string) (*Template, error) {

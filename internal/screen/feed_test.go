@@ -114,8 +114,8 @@ bare.example/page
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got := s.Listed(u.Text) != nil; got != want || got && !s.Watches(u.Text) {
-			t.Errorf("%s: listed %v, want %v; watched %v", url, got, want, s.Watches(u.Text))
+		if got := s.Listed(u.Text) != nil; got != want {
+			t.Errorf("%s: listed %v, want %v", url, got, want)
 		}
 	}
 }
@@ -131,7 +131,7 @@ func TestOnlyTemplatesThatCouldBeListedAreWatched(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got := s.WatchesTemplate(template); got != want {
+		if got := s.Watch(template) != nil; got != want {
 			t.Errorf("%s: watched %v, want %v", text, got, want)
 		}
 	}

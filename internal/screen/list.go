@@ -114,12 +114,18 @@ func (l *list) lists(host, rest string) bool {
 	if whole || !queries {
 		return whole
 	}
-	for part := range strings.SplitSeq(newPage(host, rest).query, "&") {
+	_, listed := l.query(key, newPage(host, rest).query)
+	return listed
+}
+
+// query follows a query's parameters from the key of what stands before them.
+func (l *list) query(key uint64, parameters string) (_ uint64, listed bool) {
+	for part := range strings.SplitSeq(parameters, "&") {
 		if key = subKey(key, part); l.has(key) {
-			return true
+			return key, true
 		}
 	}
-	return false
+	return key, false
 }
 
 // path reports whether the URL's path is listed with any query, or with some.
@@ -127,14 +133,4 @@ func (l *list) path(host, rest string) (key uint64, whole, queries bool) {
 	rest, _, _ = strings.Cut(rest, "?")
 	key = pathKey(hostKey(host), newPage(host, rest))
 	return key, l.has(key), l.has(markKey(key))
-}
-
-// watches reports whether a URL that starts so could be listed.
-func (l *list) watches(host, start string) bool {
-	whole, pages := l.host(host)
-	if !pages || !strings.ContainsAny(start, "?#") {
-		return whole || pages
-	}
-	_, whole, queries := l.path(host, start)
-	return whole || queries
 }

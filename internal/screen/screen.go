@@ -14,7 +14,6 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
-	"hop/internal/destination"
 	"hop/internal/fault"
 )
 
@@ -120,31 +119,10 @@ func (s *Screener) listed(host, rest string) error {
 	}
 	for _, f := range s.feeds {
 		if l := f.copy.Load(); l != nil && l.lists(host, rest) {
-			return fault.Invalid.Errorf("the destination is listed as harmful by the blocklist %s", f.name)
+			return f.refusal()
 		}
 	}
 	return nil
-}
-
-// Watches reports whether a feed could list a URL that starts with the text,
-// which must include the whole host. If not, such URLs need no check of their own.
-func (s *Screener) Watches(start string) bool {
-	host, rest := splitHost(start)
-	return s != nil && slices.ContainsFunc(s.feeds, func(f *feed) bool {
-		l := f.copy.Load()
-		return l != nil && l.watches(host, rest)
-	})
-}
-
-// WatchesTemplate is Watches for all that a template can give.
-func (s *Screener) WatchesTemplate(t *destination.Template) bool {
-	a := t.Append(nil, func(int) []byte { return []byte("a") })
-	b := t.Append(nil, func(int) []byte { return []byte("b") })
-	fixed := 0
-	for fixed < len(a) && a[fixed] == b[fixed] {
-		fixed++
-	}
-	return s.Watches(string(a[:fixed]))
 }
 
 // Offline reports whether Check would add nothing to Refuses.
