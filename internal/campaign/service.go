@@ -2,10 +2,8 @@ package campaign
 
 import (
 	"context"
-	"maps"
+	"encoding/base64"
 	"math"
-	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -38,7 +36,7 @@ func (s *Service) Find(ctx context.Context, caller account.Caller, ref Ref) (*Ca
 		}
 		owner = a.ID
 	}
-	if name := strings.TrimSpace(ref.Name); namePattern.MatchString(name) {
+	if name := strings.TrimSpace(ref.Name); isName(name) {
 		if c, err := s.Store.Campaign(ctx, owner, name); c != nil || err != nil {
 			return c, err
 		}
@@ -60,12 +58,20 @@ func (s *Service) List(ctx context.Context, caller account.Caller, limit int, cu
 		return nil, "", invalid("limit", "limit must be from 1 to %d", link.MaxLimit)
 	}
 	if cursor != "" {
-		if before, err = strconv.ParseInt(cursor, 36, 64); err != nil {
+		text, _ := base64.RawURLEncoding.DecodeString(cursor) // What cannot be decoded names no campaign.
+		whose, name, _ := strings.Cut(string(text), "/")
+		last, err := s.Find(ctx, caller, Ref{Account: whose, Name: name})
+		if fault.Is(err, fault.NotFound) {
 			return nil, "", invalid("cursor", "the cursor is not one that a listing gave")
+		} else if err != nil {
+			return nil, "", err
 		}
+		before = last.ID()
 	}
 	if page, err = s.Store.Campaigns(ctx, owner, before, limit+1); len(page) > limit {
-		page, next = page[:limit], strconv.FormatInt(page[limit-1].ID(), 36)
+		// The cursor names the last campaign, since its id would tell how many links everyone has made.
+		last := s.View(page[limit-1])
+		page, next = page[:limit], base64.RawURLEncoding.EncodeToString([]byte(last.Account+"/"+last.Name))
 	}
 	return page, next, err
 }
@@ -99,18 +105,12 @@ func (s *Service) Edit(ctx context.Context, caller account.Caller, ref Ref, p li
 				return "", "", err
 			}
 		}
-		switch {
-		case e.Blocked != nil && *e.Blocked:
-			err := l.Block(caller, e.BlockReason)
-			return Blocked, l.BlockReason, err
-		case p.Has("blocked") && l.Blocks != 0:
-			return Unblocked, "", l.Unblock(caller)
-		case p.Has("blockReason") && !p.Has("blocked"):
-			return "", "", invalid("blockReason", "blockReason goes with blocked")
-		}
-		return Edited, strings.Join(slices.Sorted(maps.Keys(p)), ", "), nil
+		action, detail, err = l.EditBlock(caller, p, e.Blocked, e.BlockReason)
+		return asCampaigns[action], detail, err
 	})
 }
+
+var asCampaigns = map[change.Action]change.Action{link.Edited: Edited, link.Blocked: Blocked, link.Unblocked: Unblocked}
 
 // Warm has every node load the campaign into its cache, and keep it there for WarmTime.
 func (s *Service) Warm(ctx context.Context, caller account.Caller, ref Ref) (*Campaign, error) {

@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
+	"unicode/utf8"
 
 	"hop/internal/fault"
 	"hop/internal/link"
@@ -20,10 +22,19 @@ const (
 	Never = "never"
 )
 
-var (
-	namePattern   = regexp.MustCompile(`^[\pL\pN][\pL\pM\pN ._-]{0,99}$`)
-	prefixPattern = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_-]{0,31}$`)
-)
+var prefixPattern = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_-]{0,31}$`)
+
+const maxName = 100 // characters
+
+// isName is no regular expression because compiling one over all of Unicode would slow every command's start.
+func isName(name string) bool {
+	for i, r := range name {
+		if !unicode.In(r, unicode.L, unicode.N) && (i == 0 || !unicode.IsMark(r) && !strings.ContainsRune(" ._-", r)) {
+			return false
+		}
+	}
+	return name != "" && utf8.RuneCountInString(name) <= maxName
+}
 
 // Settings say how a file becomes links.
 type Settings struct {
@@ -47,8 +58,8 @@ func (s *Settings) tidy() error {
 			return fault.Invalid.Errorf("%.60q has a NUL character", *field)
 		}
 	}
-	if !namePattern.MatchString(s.Name) {
-		return invalid("name", "%.110q cannot name a campaign: use up to 100 letters, digits, spaces, dots, - and _, starting with a letter or digit", s.Name)
+	if !isName(s.Name) {
+		return invalid("name", "%.110q cannot name a campaign: use up to %d letters, digits, spaces, dots, - and _, starting with a letter or digit", s.Name, maxName)
 	}
 	if s.Prefix = strings.Trim(s.Prefix, "/"); s.Prefix != "" && !prefixPattern.MatchString(s.Prefix) {
 		return invalid("prefix", "%.40q cannot be a prefix: use up to 32 of a-z, A-Z, digits, - and _", s.Prefix)

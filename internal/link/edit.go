@@ -30,26 +30,27 @@ func (s *Service) Edit(ctx context.Context, c account.Caller, ref Ref, p Patch) 
 	if err != nil {
 		return nil, err
 	}
-	fields := slices.DeleteFunc(slices.Sorted(maps.Keys(p)), func(f string) bool { return f == "blocked" || f == "blockReason" })
 	return s.Update(ctx, c, ref, func(m *Match, l *Link) (change.Action, string, error) {
 		e := Editable{Options: l.Options, Terms: m.ownTerms().Value().Terms}
 		if err := p.Apply(&e); err != nil {
 			return "", "", err
 		}
 		// Nothing that is amiss with the rest of a link may keep it from being blocked.
-		if len(fields) > 0 {
+		if len(p.besidesBlock()) > 0 {
 			if err := s.editFields(ctx, m, l, p, &e, hash); err != nil {
 				return "", "", err
 			}
 		}
-		action, err := editBlock(c, m, l, p, &e)
-		if action == Edited {
-			return Edited, strings.Join(fields, ", "), err
-		} else if len(fields) > 0 {
-			return action, strings.TrimSpace(l.BlockReason + " (and edited " + strings.Join(fields, ", ") + ")"), err
+		if p.Has("blocked") && (e.Blocked == nil || !*e.Blocked) && m.Campaign != nil && m.Campaign.Shared.Blocks != 0 {
+			return "", "", fault.Conflict.Errorf("the link's whole campaign is blocked: unblock the campaign")
 		}
-		return action, l.BlockReason, err
+		return l.EditBlock(c, p, e.Blocked, e.BlockReason)
 	})
+}
+
+// besidesBlock lists the patch's fields that are not about blocking.
+func (p Patch) besidesBlock() []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(p)), func(f string) bool { return f == "blocked" || f == "blockReason" })
 }
 
 // editFields gives l, a copy of the matched link, all of the patched e but its block.
@@ -80,25 +81,26 @@ func (s *Service) editFields(ctx context.Context, m *Match, l *Link, p Patch, e 
 	return s.Gate.Rescreen(ctx, l, m.Effective().Destinations())
 }
 
-// editBlock blocks or unblocks l. The action is Edited if that changed nothing,
-// as when a client sends every field with each edit.
-func editBlock(c account.Caller, m *Match, l *Link, p Patch, e *Editable) (action change.Action, err error) {
-	blocks, reason := l.Blocks, l.BlockReason
+// EditBlock blocks or unblocks l as a patch with those two values asks, and
+// describes the whole patch for the log. The action is Edited if the block is
+// as it was, as when a client sends every field with each edit.
+func (l *Link) EditBlock(c account.Caller, p Patch, blocked *bool, reason string) (action change.Action, detail string, err error) {
+	hadBlocks, hadReason := l.Blocks, l.BlockReason
 	switch {
-	case !p.Has("blocked") && p.Has("blockReason"):
-		err = invalid("blockReason", "blockReason goes with blocked")
-	case !p.Has("blocked"):
-	case e.Blocked != nil && *e.Blocked:
-		action, err = Blocked, l.Block(c, e.BlockReason)
-	case m.Campaign != nil && m.Campaign.Shared.Blocks != 0:
-		err = fault.Conflict.Errorf("the link's whole campaign is blocked: unblock the campaign")
-	default:
+	case blocked != nil && *blocked:
+		action, err = Blocked, l.Block(c, reason)
+	case p.Has("blocked"):
 		action, err = Unblocked, l.Unblock(c)
+	case p.Has("blockReason"):
+		err = invalid("blockReason", "blockReason goes with blocked")
 	}
-	if l.Blocks == blocks && l.BlockReason == reason {
-		action = Edited
+	switch fields := strings.Join(p.besidesBlock(), ", "); {
+	case l.Blocks == hadBlocks && l.BlockReason == hadReason:
+		return Edited, fields, err
+	case fields != "":
+		return action, strings.TrimSpace(l.BlockReason + " (and edited " + fields + ")"), err
 	}
-	return action, err
+	return action, l.BlockReason, err
 }
 
 // Block adds the caller's block. An owner's reason does not replace that of a
