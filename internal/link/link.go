@@ -8,6 +8,8 @@ import (
 	"time"
 	"unsafe"
 
+	jsonv2 "github.com/go-json-experiment/json"
+
 	"hop/internal/change"
 )
 
@@ -85,7 +87,7 @@ func (e *Extras) DecodeExtras(text string) error {
 	if text == "" {
 		return nil
 	}
-	return json.Unmarshal([]byte(text), e)
+	return jsonv2.Unmarshal([]byte(text), e) // It is the faster, which an export and the search index feel.
 }
 
 // Size estimates the bytes of memory that the link holds.

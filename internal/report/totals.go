@@ -9,11 +9,13 @@ import (
 	"hop/internal/link"
 )
 
-// Totals returns people's clicks for all time, imported ones included, on each
-// of the shared links, which the caller has found through link.Service. Each
-// call reads all the clicks by link of their accounts, so ask for many at once.
-func (s *Service) Totals(ctx context.Context, links []*link.Link) (map[uint64]int64, error) {
-	totals := make(map[uint64]int64, len(links))
+// Tally is people's clicks on a link for all time.
+type Tally struct{ Counted, Imported int64 }
+
+// Tallies returns one for each of the shared links, which the caller has found
+// through link.Service. Each call reads all the clicks by link of their
+// accounts, so ask for many at once.
+func (s *Service) Tallies(ctx context.Context, links []*link.Link) ([]Tally, error) {
 	ids := make([]int64, len(links))
 	accounts := map[int64]bool{}
 	first, last := ^uint64(0), uint64(0)
@@ -25,23 +27,32 @@ func (s *Service) Totals(ctx context.Context, links []*link.Link) (map[uint64]in
 	if err != nil {
 		return nil, err
 	}
-	for _, id := range ids {
-		totals[uint64(id)] = imported[id]
-	}
+	counted := map[uint64]int64{}
 	for account := range accounts {
 		err := rollup.SumLinks(ctx, s.Store, []rollup.Range{rollup.AllTime(rollup.AccountLinks, account)}, nil, func(id uint64, clicks int64) {
-			if id < first || id > last {
-				return
-			}
-			if _, wanted := totals[id]; wanted {
-				totals[id] += clicks
+			if id >= first && id <= last {
+				counted[id] += clicks
 			}
 		})
 		if err != nil {
 			return nil, err
 		}
 	}
-	return totals, nil
+	tallies := make([]Tally, len(links))
+	for i, l := range links {
+		tallies[i] = Tally{counted[l.ID], imported[int64(l.ID)]}
+	}
+	return tallies, nil
+}
+
+// Totals is Tallies, summed and by id.
+func (s *Service) Totals(ctx context.Context, links []*link.Link) (map[uint64]int64, error) {
+	tallies, err := s.Tallies(ctx, links)
+	totals := make(map[uint64]int64, len(tallies))
+	for i, t := range tallies {
+		totals[links[i].ID] = t.Counted + t.Imported
+	}
+	return totals, err
 }
 
 // CampaignClicks returns people's clicks for all time on a campaign that the

@@ -116,44 +116,32 @@ func (w *walk) shared(ctx context.Context) error {
 			after = links[len(links)-1].ID
 		}
 	}, func(links []*link.Link) error {
-		totals, err := w.Reports.Totals(ctx, links)
+		tallies, err := w.Reports.Tallies(ctx, links)
 		if err != nil {
 			return err
 		}
 		var r Record
-		for _, l := range links {
+		for i, l := range links {
 			r = w.record(w.caller, l, w.passwords)
-			r.Clicks = totals[l.ID]
+			r.Clicks = tallies[i].Counted + tallies[i].Imported
 			if err := w.visit(ctx, l, &r); err != nil {
 				return err
 			}
+			if w.describe != nil && tallies[i].Counted > 0 && !l.Deleted {
+				if err := w.linkReport(ctx, l); err != nil {
+					return err
+				}
+			}
 		}
-		return w.linkReports(ctx, links, totals)
+		return nil
 	})
 }
 
-// linkReports describes the clicks of those links that have more than were imported.
-func (w *walk) linkReports(ctx context.Context, links []*link.Link, totals map[uint64]int64) error {
-	if w.describe == nil {
-		return nil
-	}
-	var clicked []int64
-	for _, l := range links {
-		if totals[l.ID] > 0 {
-			clicked = append(clicked, int64(l.ID))
-		}
-	}
-	if len(clicked) == 0 {
-		return nil
-	}
-	imported, err := w.Reports.Store.Imported(ctx, rollup.LinkRows, clicked...)
-	for _, l := range links {
-		if err == nil && totals[l.ID] > imported[int64(l.ID)] {
-			ref := link.Ref{Domain: w.Links.Directory.Domain(l.Domain).Host, Code: l.Code}
-			if err = w.report(w.Reports.Link(ctx, w.caller, ref, everyValue)); fault.Is(err, fault.NotFound) {
-				err = nil // It was deleted.
-			}
-		}
+func (w *walk) linkReport(ctx context.Context, l *link.Link) error {
+	ref := link.Ref{Domain: w.Links.Directory.Domain(l.Domain).Host, Code: l.Code}
+	err := w.report(w.Reports.Link(ctx, w.caller, ref, everyValue))
+	if fault.Is(err, fault.NotFound) {
+		return nil // It has just been deleted.
 	}
 	return err
 }

@@ -40,6 +40,16 @@ func (tx *Tx) namesInUse(ctx context.Context, b *link.Batch) (*nameClaims, error
 		}
 	}
 	for domain, folds := range folds {
+		// A large import comes in order, so on a new domain one probe clears a whole batch.
+		if len(folds) > 1 {
+			near, err := tx.One(ctx, []any{new(int64)}, "SELECT link_id FROM names WHERE domain_id = $1 AND fold BETWEEN $2 AND $3 LIMIT 1",
+				domain, slices.Min(folds), slices.Max(folds))
+			if err != nil {
+				return nil, err
+			} else if !near {
+				continue
+			}
+		}
 		err := tx.Each(ctx, func(rows *sql.Rows) error {
 			name, spelt := foldedName{domain: domain}, ""
 			err := rows.Scan(&name.fold, &spelt)
