@@ -53,6 +53,10 @@ func (p Packed) Cut() (item, rest Packed, ok bool) {
 
 // At returns item i of the list.
 func (p Packed) At(i int) (item Packed, ok bool) {
+	// Nearly every length fits one byte.
+	for ; i > 0 && len(p) > 0 && p[0] < 0x80 && int(p[0]) < len(p); i-- {
+		p = p[1+int(p[0]):]
+	}
 	for ok = true; ok && i >= 0; i-- {
 		item, p, ok = p.Cut()
 	}

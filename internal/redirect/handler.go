@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/valyala/fasthttp"
+	"golang.org/x/time/rate"
 
 	"hop/internal/abuse"
 	"hop/internal/account"
@@ -48,7 +49,9 @@ type Handler struct {
 	Guesses    *limit.Guesses
 	CodeLength int
 
+	server        *Server
 	metrics       *metrics
+	complain      rate.Sometimes
 	unlistedProxy sync.Once
 }
 

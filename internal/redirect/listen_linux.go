@@ -2,8 +2,8 @@ package redirect
 
 import (
 	"context"
-	"io"
 	"net"
+	"net/netip"
 	"os"
 	"sync/atomic"
 	"syscall"
@@ -13,123 +13,71 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Listen opens the public port. Its connections spend less time in the runtime
-// than the standard ones, which matters when a request takes ten microseconds.
+// Listen opens the public port. Its connections make about half the system
+// calls of the standard ones, which matters when a request takes ten microseconds.
 func Listen(ctx context.Context, address string) (net.Listener, error) {
-	config := net.ListenConfig{KeepAlive: noProbes, Control: func(_, _ string, raw syscall.RawConn) error {
-		// Accept a connection only when its first bytes are there to read.
-		return raw.Control(func(fd uintptr) { _ = unix.SetsockoptInt(int(fd), unix.IPPROTO_TCP, unix.TCP_DEFER_ACCEPT, 1) })
+	config := net.ListenConfig{Control: func(_, _ string, raw syscall.RawConn) error {
+		return raw.Control(func(fd uintptr) {
+			// Accept a connection only when its first bytes are there to read.
+			_ = unix.SetsockoptInt(int(fd), unix.IPPROTO_TCP, unix.TCP_DEFER_ACCEPT, 1)
+			_ = unix.SetsockoptInt(int(fd), unix.IPPROTO_TCP, unix.TCP_NODELAY, 1) // connections inherit it
+		})
 	}}
 	config.SetMultipathTCP(false)
-	l, err := config.Listen(ctx, "tcp", address)
-	return listener{l}, err
-}
-
-type listener struct{ net.Listener }
-
-func (l listener) Accept() (net.Conn, error) {
-	accepted, err := l.Listener.Accept()
+	standard, err := config.Listen(ctx, "tcp", address)
 	if err != nil {
 		return nil, err
 	}
-	c := &conn{Conn: accepted}
-	c.in.step, c.out.step = c.in.receive, c.out.send
-	c.raw, err = accepted.(*net.TCPConn).SyscallConn()
-	return c, err
-}
-
-// conn calls the kernel without telling the scheduler, as a socket that never
-// blocks allows, and moves its timers at most once a second.
-type conn struct {
-	net.Conn
-	raw     syscall.RawConn
-	in, out direction
-}
-
-// direction is the state of reading, or of writing.
-type direction struct {
-	wanted atomic.Int64 // the deadline in Unix nanoseconds, or 0
-	armed  int64
-
-	step  func(fd uintptr) (finished bool)
-	bytes []byte
-	done  int
-	errno syscall.Errno
-}
-
-func (d *direction) want(deadline time.Time) error {
-	if deadline.IsZero() {
-		d.wanted.Store(0)
-	} else {
-		d.wanted.Store(deadline.UnixNano())
+	defer func() { _ = standard.Close() }()
+	l := &listener{addr: standard.Addr()}
+	if l.file, err = standard.(*net.TCPListener).File(); err != nil {
+		return nil, err
 	}
-	return nil
+	l.raw, err = l.file.SyscallConn()
+	return l, err
 }
 
-// prepare returns a deadline to set, unless the one in force is near enough.
-func (d *direction) prepare(b []byte) (deadline time.Time, move bool) {
-	d.bytes, d.done, d.errno = b, 0, 0
-	wanted := d.wanted.Load()
-	if wanted >= d.armed && wanted-d.armed < int64(time.Second) {
-		return deadline, false
-	}
-	if d.armed = wanted; wanted != 0 {
-		deadline = time.Unix(0, wanted)
-	}
-	return deadline, true
+type listener struct {
+	addr   net.Addr
+	file   *os.File
+	raw    syscall.RawConn
+	closed atomic.Bool
 }
 
-func (d *direction) call(trap, fd, flags uintptr) {
-	rest := d.bytes[d.done:]
-	for d.errno = unix.EINTR; d.errno == unix.EINTR; {
-		var n uintptr
-		if n, _, d.errno = unix.RawSyscall6(trap, fd, uintptr(unsafe.Pointer(unsafe.SliceData(rest))), uintptr(len(rest)), flags, 0, 0); d.errno == 0 {
-			d.done += int(n)
+func (l *listener) Addr() net.Addr { return l.addr }
+
+func (l *listener) Close() error {
+	l.closed.Store(true)
+	return l.file.Close()
+}
+
+// Accept outlasts every failure but Close: fasthttp would stop serving for good.
+func (l *listener) Accept() (net.Conn, error) {
+	for {
+		var fd uintptr
+		var errno syscall.Errno
+		var peer unix.RawSockaddrInet6
+		err := l.raw.Read(func(socket uintptr) bool {
+			size := uint32(unsafe.Sizeof(peer))
+			fd, _, errno = unix.RawSyscall6(unix.SYS_ACCEPT4, socket, uintptr(unsafe.Pointer(&peer)), uintptr(unsafe.Pointer(&size)), unix.SOCK_NONBLOCK|unix.SOCK_CLOEXEC, 0, 0)
+			return errno != unix.EAGAIN
+		})
+		switch {
+		case err != nil && l.closed.Load():
+			return nil, net.ErrClosed
+		case err != nil:
+			return nil, err
+		case errno == 0:
+			return newConn(int(fd), l.addr, addressOf(&peer)), nil
+		case errno == unix.EMFILE || errno == unix.ENFILE || errno == unix.ENOBUFS || errno == unix.ENOMEM:
+			time.Sleep(10 * time.Millisecond) // until some connection ends
 		}
 	}
 }
 
-func (d *direction) receive(fd uintptr) bool {
-	d.call(unix.SYS_RECVFROM, fd, 0)
-	return d.errno != unix.EAGAIN
-}
-
-func (d *direction) send(fd uintptr) bool {
-	for d.errno = 0; d.errno == 0 && d.done < len(d.bytes); {
-		d.call(unix.SYS_SENDTO, fd, unix.MSG_NOSIGNAL)
+func addressOf(peer *unix.RawSockaddrInet6) netip.Addr {
+	if peer.Family == unix.AF_INET {
+		return netip.AddrFrom4((*unix.RawSockaddrInet4)(unsafe.Pointer(peer)).Addr)
 	}
-	return d.errno != unix.EAGAIN
-}
-
-func (d *direction) result(op string, err error) (int, error) {
-	if d.bytes = nil; err == nil && d.errno != 0 {
-		err = os.NewSyscallError(op, d.errno)
-	}
-	return d.done, err
-}
-
-func (c *conn) Read(b []byte) (int, error) {
-	if deadline, move := c.in.prepare(b); move {
-		_ = c.Conn.SetReadDeadline(deadline) // on a closed connection, the read fails too
-	}
-	n, err := c.in.result("read", c.raw.Read(c.in.step))
-	if n == 0 && err == nil && len(b) > 0 {
-		err = io.EOF
-	}
-	return n, err
-}
-
-func (c *conn) Write(b []byte) (int, error) {
-	if deadline, move := c.out.prepare(b); move {
-		_ = c.Conn.SetWriteDeadline(deadline)
-	}
-	return c.out.result("write", c.raw.Write(c.out.step))
-}
-
-func (c *conn) SetReadDeadline(t time.Time) error  { return c.in.want(t) }
-func (c *conn) SetWriteDeadline(t time.Time) error { return c.out.want(t) }
-
-func (c *conn) SetDeadline(t time.Time) error {
-	_ = c.in.want(t)
-	return c.out.want(t)
+	return netip.AddrFrom16(peer.Addr)
 }

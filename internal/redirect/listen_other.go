@@ -9,5 +9,5 @@ import (
 
 // Listen opens the public port.
 func Listen(ctx context.Context, address string) (net.Listener, error) {
-	return (&net.ListenConfig{KeepAlive: noProbes}).Listen(ctx, "tcp", address)
+	return new(net.ListenConfig).Listen(ctx, "tcp", address)
 }

@@ -8,18 +8,15 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
-	"golang.org/x/time/rate"
 )
 
 // timedOneIn spares most requests a reading of the clock.
 const timedOneIn = 8
 
 type metrics struct {
-	server   *Server // counts the open connections
 	replies  *prometheus.CounterVec
 	byStatus [600]atomic.Pointer[prometheus.Counter]
 	latency  prometheus.Histogram
-	complain rate.Sometimes
 }
 
 func newMetrics(r prometheus.Registerer) *metrics {
@@ -32,7 +29,6 @@ func newMetrics(r prometheus.Registerer) *metrics {
 			Name: "hop_redirect_duration_seconds", Help: "Time to answer on the public listener, for one request in eight.",
 			Buckets: []float64{1e-5, 1e-4, 1e-3, 5e-3, 0.01, 0.025, 0.05, 0.1, 0.5, 2},
 		}),
-		complain: rate.Sometimes{Interval: 10 * time.Second},
 	}
 }
 

@@ -19,12 +19,11 @@ const (
 	// Browsers hold on to connections that they will never use again. Past
 	// this many, each is closed after its reply.
 	maxKeptAlive = 2048
-	// noProbes turns off TCP keep-alive, which would cost each connection four system calls.
-	noProbes     = -1
-	readTimeout  = 10 * time.Second
-	writeTimeout = 10 * time.Second
-	// idleTimeout outlasts the usual load balancer's, which must hang up first.
-	idleTimeout = 75 * time.Second
+	// firstTimeout is for a connection's first request, with its TLS handshake.
+	firstTimeout = 10 * time.Second
+	// nextTimeout is for taking a reply and sending the next request. It outlasts
+	// the idle time of the usual load balancer, which must hang up first.
+	nextTimeout = 75 * time.Second
 )
 
 // Server is the public listener.
@@ -32,16 +31,14 @@ type Server = fasthttp.Server
 
 // NewServer prepares to serve the handler. Metrics may be nil.
 func NewServer(h *Handler, metrics prometheus.Registerer) *Server {
-	h.metrics = newMetrics(metrics)
-	h.metrics.server = &Server{
+	h.metrics, h.complain.Interval = newMetrics(metrics), 10*time.Second
+	h.server = &Server{
 		Handler:                      h.handle,
 		ErrorHandler:                 refuseMalformed,
 		ReadBufferSize:               maxHead,
 		MaxRequestBodySize:           maxBody,
 		Concurrency:                  maxConnections,
-		ReadTimeout:                  readTimeout,
-		WriteTimeout:                 writeTimeout,
-		IdleTimeout:                  idleTimeout,
+		ConnState:                    greet,
 		NoDefaultServerHeader:        true,
 		NoDefaultContentType:         true,
 		DisablePreParseMultipartForm: true,
@@ -49,7 +46,17 @@ func NewServer(h *Handler, metrics prometheus.Registerer) *Server {
 		SecureErrorLogMessage:        true,
 		Logger:                       silence{},
 	}
-	return h.metrics.server
+	return h.server
+}
+
+// greet, and finish after it, set the deadlines. fasthttp's own would read the
+// clock three times for each request.
+func greet(c net.Conn, state fasthttp.ConnState) {
+	if state == fasthttp.StateNew {
+		now := time.Now()
+		_ = c.SetReadDeadline(now.Add(firstTimeout))
+		_ = c.SetWriteDeadline(now.Add(nextTimeout))
+	}
 }
 
 // silence stands in for fasthttp's log, whose lines have visitors' addresses in them.
@@ -77,16 +84,17 @@ func (h *Handler) finish(v *visit) {
 		v.Response.Reset()
 		v.show(&unavailablePage)
 	}
-	if h.metrics.server.GetOpenConnectionsCount() > maxKeptAlive {
+	if h.server.GetOpenConnectionsCount() > maxKeptAlive {
 		v.SetConnectionClose()
 	}
+	_ = v.Conn().SetDeadline(v.now.Add(nextTimeout))
 	h.metrics.observe(v)
 	visits.Put(v)
 }
 
 // unavailable answers when the store cannot, which is never the same as "no such link".
 func (h *Handler) unavailable(v *visit, err error) {
-	h.metrics.complain.Do(func() { slog.Error("cannot look up links", "error", err) })
+	h.complain.Do(func() { slog.Error("cannot look up links", "error", err) })
 	v.Response.Header.Set(fasthttp.HeaderRetryAfter, "5")
 	v.show(&unavailablePage)
 }
