@@ -79,6 +79,15 @@ func (m *Match) Effective() *Link {
 type Resolver struct {
 	Source  Source
 	Decoder Decoder
+	Names   Names // may be nil
+}
+
+// Names can tell cheaply of most unknown paths that they are no one's name.
+type Names interface {
+	// Lacks reports whether it is certain that the domain has the name in no letter case.
+	Lacks(domain int64, name string) (bool, error)
+	// Missed notes a name that was looked up in vain.
+	Missed()
 }
 
 // Resolve finds where a visitor's path leads: as it stands, or else without
@@ -102,11 +111,22 @@ func (r Resolver) Exact(ctx context.Context, domain int64, path string) (Match, 
 	if m, err := r.Generated(ctx, domain, path); m.Link != nil || err != nil || !storable(path) {
 		return m, err
 	}
+	// A path with debris is likely to be a real link's. Its absence is left to
+	// the caches, which go on answering while the store is down.
+	filtered := r.Names != nil && path == Trim(path)
+	if filtered {
+		if lacks, err := r.Names.Lacks(domain, path); lacks || err != nil {
+			return Match{}, err
+		}
+	}
 	e, err := r.Source.Read(ctx, change.Key{Kind: change.ByName, ID: uint64(domain), Name: path})
 	if e.Link == nil && err == nil {
 		e, err = r.Source.Read(ctx, change.Key{Kind: change.ByAlias, ID: uint64(domain), Name: Fold(path)})
 	}
 	if e.Link == nil || err != nil {
+		if filtered && err == nil {
+			r.Names.Missed()
+		}
 		return Match{}, err
 	}
 	return Match{ID: e.Link.ID, Link: e.Link, Path: path}, nil
@@ -145,7 +165,7 @@ func (r Resolver) ByID(ctx context.Context, id uint64) (Match, error) {
 	}
 	if run := e.Run; run != nil {
 		var ok bool
-		if m.row, ok = run.Rows.At(int(id % RunSize)); !ok {
+		if m.row, ok = run.Row(id); !ok {
 			return Match{}, nil
 		}
 		if e, err = r.Source.Read(ctx, change.Key{Kind: change.ByCampaign, ID: uint64(run.Campaign)}); e.Campaign == nil {

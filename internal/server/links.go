@@ -11,7 +11,7 @@ import (
 	"hop/internal/visitor"
 )
 
-func (s *server) startLinks(context.Context) error {
+func (s *server) startLinks(ctx context.Context) error {
 	gate := &link.Gate{Directory: s.directory, Policy: destination.Policy{AllowPrivate: s.AllowPrivate, HTTPSOnly: s.HTTPSOnly}}
 	for _, typed := range s.AllowDomain {
 		domain, err := destination.Registrable(typed)
@@ -30,8 +30,10 @@ func (s *server) startLinks(context.Context) error {
 	if s.sql != nil && s.shared == nil {
 		s.cache.ReadAhead = s.sql.ReadLinks
 	}
-	s.redirects = &redirect.Handler{
-		Links: link.Resolver{Source: s.cache, Decoder: s.store}, Directory: s.directory, Proxies: proxies, Status: s.Redirect,
+	resolver := link.Resolver{Source: s.cache, Decoder: s.store}
+	if s.sql != nil {
+		resolver.Names = cache.NewNames(ctx, s.sql, s.feed)
 	}
+	s.redirects = &redirect.Handler{Links: resolver, Directory: s.directory, Proxies: proxies, Status: s.Redirect}
 	return nil
 }

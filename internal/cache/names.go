@@ -1,0 +1,131 @@
+package cache
+
+import (
+	"context"
+	"hash/maphash"
+	"log/slog"
+	"runtime"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/singleflight"
+
+	"hop/internal/change"
+	"hop/internal/link"
+)
+
+// floodMisses is how many unknown paths make it worth reading every name.
+const floodMisses = 1000
+
+// NameStore is a store that logs every new name.
+type NameStore interface {
+	// EachName calls fn with every name in use, folded.
+	EachName(ctx context.Context, fn func(domain int64, fold string)) error
+	// CatchUp publishes every change that was made before it was called.
+	CatchUp(ctx context.Context) error
+}
+
+// Names keeps a flood of unknown paths from the store and from the caches. It
+// is a Bloom filter of all names, built once a flood has begun and then kept
+// up by the change log. It implements link.Names.
+type Names struct {
+	store  NameStore
+	life   context.Context
+	misses atomic.Int64
+	filter atomic.Pointer[nameFilter]
+
+	rounds   singleflight.Group
+	catching sync.Mutex
+}
+
+// NewNames subscribes to the feed. Work in the background ends with ctx.
+func NewNames(ctx context.Context, store NameStore, feed *change.Feed) *Names {
+	n := &Names{store: store, life: ctx}
+	feed.Subscribe(n.apply)
+	return n
+}
+
+// Missed notes a name that was looked up in vain.
+func (n *Names) Missed() {
+	if n.misses.Add(1)%floodMisses == 0 && n.filter.Load() == nil {
+		go n.build()
+	}
+}
+
+// Lacks reports whether it is certain that the domain has the name in no letter case.
+func (n *Names) Lacks(domain int64, name string) (bool, error) {
+	f := n.filter.Load()
+	if f == nil || !f.whole.Load() {
+		return false, nil
+	}
+	word, bits := f.place(domain, link.Fold(name))
+	if word.Load()&bits == bits {
+		return false, nil
+	}
+	// Another node may have made the name a moment ago.
+	if err := n.catchUp(); err != nil {
+		return false, err
+	}
+	return n.filter.Load() == f && word.Load()&bits != bits, nil
+}
+
+// catchUp makes one query for all who wait. None joins a query that has begun.
+func (n *Names) catchUp() error {
+	_, err, _ := n.rounds.Do("", func() (any, error) {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(n.life), readTimeout)
+		defer cancel()
+		n.catching.Lock()
+		defer n.catching.Unlock()
+		runtime.Gosched() // lets the requests that are ready join
+		n.rounds.Forget("")
+		return nil, n.store.CatchUp(ctx)
+	})
+	return err
+}
+
+// build lets changes reach the filter first, so that no name falls between the log and the scan.
+func (n *Names) build() {
+	f := &nameFilter{seed: maphash.MakeSeed(), words: new([filterWords]atomic.Uint64)}
+	if !n.filter.CompareAndSwap(nil, f) {
+		return
+	}
+	err := n.store.EachName(n.life, f.add)
+	if f.whole.Store(err == nil); err != nil && n.life.Err() == nil {
+		slog.Warn("cannot read all names, so each unknown path still costs a read", "error", err)
+		time.AfterFunc(time.Minute, func() { n.filter.CompareAndSwap(f, nil) })
+	}
+}
+
+func (n *Names) apply(c *change.Change) error {
+	if c.Action == change.Reset {
+		n.filter.Store(nil)
+	} else if f := n.filter.Load(); f != nil {
+		for _, span := range c.Stale {
+			if span.Name != "" {
+				f.add(int64(span.ID), link.Fold(span.Name))
+			}
+		}
+	}
+	return nil
+}
+
+// filterWords take 16 MiB, and let one unknown path in twenty through at twenty million names.
+const filterWords = 1 << 21
+
+type nameFilter struct {
+	seed  maphash.Seed
+	words *[filterWords]atomic.Uint64
+	whole atomic.Bool
+}
+
+// place gives a name four bits, all in one word.
+func (f *nameFilter) place(domain int64, fold string) (word *atomic.Uint64, bits uint64) {
+	h := maphash.String(f.seed, fold) + uint64(domain)
+	return &f.words[h%filterWords], 1<<(h>>58) | 1<<(h>>52%64) | 1<<(h>>46%64) | 1<<(h>>40%64)
+}
+
+func (f *nameFilter) add(domain int64, fold string) {
+	word, bits := f.place(domain, fold)
+	word.Or(bits)
+}
