@@ -59,7 +59,7 @@ func decodeRun(value link.Packed) (*link.Run, bool) {
 	var n [2]int64
 	value, _ = cutNumbers(value, n[:])
 	rows, _, ok := value.Cut()
-	return &link.Run{Campaign: n[0], Edited: uint64(n[1]), Rows: rows}, ok
+	return link.NewRun(n[0], uint64(n[1]), rows), ok
 }
 
 func decodeCampaign(value link.Packed) (*link.Campaign, bool) {

@@ -43,7 +43,7 @@ func TestEntriesSurviveRedisAndDamagedOnesAreRefused(t *testing.T) {
 	for _, v := range []any{l, run, campaign} {
 		populate(reflect.ValueOf(v).Elem(), new(int64))
 	}
-	run.Edited = 1 << 63
+	run = link.NewRun(run.Campaign, 1<<63, run.Rows)
 	campaign.Template, _ = destination.ParseTemplate(campaign.Shared.URL)
 	for kind, want := range map[change.KeyKind]link.Entry{
 		change.ByID: {Link: l}, change.ByRun: {Run: run}, change.ByCampaign: {Campaign: campaign}, change.ByName: {},
@@ -93,7 +93,7 @@ func TestLedgerNeverTrustsAStaleCopy(t *testing.T) {
 func FuzzDecodeEntry(f *testing.F) {
 	for kind, e := range map[change.KeyKind]link.Entry{
 		change.ByID:       {Link: &link.Link{ID: 1, URL: "https://example.com/"}},
-		change.ByRun:      {Run: &link.Run{Campaign: 1, Rows: link.Packed{1, 0}}},
+		change.ByRun:      {Run: link.NewRun(1, 0, link.Packed{1, 0})},
 		change.ByCampaign: {Campaign: &link.Campaign{Shared: link.Link{URL: "https://example.com/{id}"}}},
 		change.ByName:     {},
 	} {

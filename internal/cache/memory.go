@@ -91,21 +91,18 @@ func (m *Memory) Read(ctx context.Context, key change.Key) (link.Entry, error) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, readTimeout)
 	defer cancel()
-	if key.Kind == change.ByID && m.ReadAhead != nil && m.entries.Load().WeightedSize() < m.maxBytes/2 {
+	e, err := m.entries.Load().Get(ctx, key, m.loader)
+	for errors.Is(err, otter.ErrNotFound) { // it joined a Fill that left the key out
+		e, err = m.entries.Load().Get(ctx, key, m.loader)
+	}
+	if key.Kind == change.ByID && e.Link != nil && m.ReadAhead != nil && m.entries.Load().WeightedSize() < m.maxBytes/2 {
 		neighbours := make([]change.Key, link.RunSize)
 		for i := range neighbours {
 			neighbours[i] = change.Key{Kind: change.ByID, ID: key.ID - key.ID%link.RunSize + uint64(i)}
 		}
-		if err := m.Fill(ctx, neighbours, m.ReadAhead); err != nil {
-			return link.Entry{}, err
-		}
+		_ = m.Fill(ctx, neighbours, m.ReadAhead) // each is read again when it is wanted
 	}
-	for {
-		// ErrNotFound means that this read joined a Fill which left the key out.
-		if e, err := m.entries.Load().Get(ctx, key, m.loader); !errors.Is(err, otter.ErrNotFound) {
-			return e, err
-		}
-	}
+	return e, err
 }
 
 // Fill caches what one call of load returns for the keys that are not cached

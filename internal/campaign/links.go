@@ -174,6 +174,6 @@ func (f *rowFinder) find(ctx context.Context, id uint64) (row link.Packed, ok bo
 		}
 		f.first = n
 	}
-	row, ok = f.runs[n-f.first].Rows.At(int(id % link.RunSize))
+	row, ok = f.runs[n-f.first].Row(id)
 	return row, ok, nil
 }

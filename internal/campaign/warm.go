@@ -18,7 +18,7 @@ const (
 	// rewarmInterval is how soon runs that other traffic has pushed out come back.
 	rewarmInterval = 10 * time.Minute
 	// runOverhead is about what a cache spends on a run besides its rows.
-	runOverhead = 256
+	runOverhead = 320
 )
 
 // Cache is what a Warmer fills.

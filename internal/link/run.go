@@ -31,6 +31,32 @@ type Run struct {
 	// values: the template's columns, or else the destination, and then any
 	// that redirects do not need.
 	Rows Packed
+
+	starts [RunSize / rowsPerStart]uint32 // in Rows
+}
+
+// rowsPerStart spares a redirect the cache misses of walking a whole run.
+const rowsPerStart = 4
+
+// NewRun makes a run whose rows are quick to find.
+func NewRun(campaign int64, edited uint64, rows Packed) *Run {
+	r := &Run{Campaign: campaign, Edited: edited, Rows: rows}
+	for i := range r.starts {
+		r.starts[i] = uint32(len(r.Rows) - len(rows))
+		for range rowsPerStart {
+			_, rows, _ = rows.Cut()
+		}
+	}
+	return r
+}
+
+// Row returns the values of the link with that id, if the run goes as far.
+func (r *Run) Row(id uint64) (row Packed, ok bool) {
+	i := int(id % RunSize)
+	if start := r.starts[i/rowsPerStart]; start > 0 {
+		return r.Rows[start:].At(i % rowsPerStart)
+	}
+	return r.Rows.At(i)
 }
 
 // Packed is a list of byte strings, each behind its length.
@@ -53,10 +79,6 @@ func (p Packed) Cut() (item, rest Packed, ok bool) {
 
 // At returns item i of the list.
 func (p Packed) At(i int) (item Packed, ok bool) {
-	// Nearly every length fits one byte.
-	for ; i > 0 && len(p) > 0 && p[0] < 0x80 && int(p[0]) < len(p); i-- {
-		p = p[1+int(p[0]):]
-	}
 	for ok = true; ok && i >= 0; i-- {
 		item, p, ok = p.Cut()
 	}

@@ -21,8 +21,12 @@ func TestRowsKeepTheirOwnURLs(t *testing.T) {
 		for _, url := range urls {
 			run.Rows, first = run.Rows.Append(link.Packed{}.AppendOwnURL(url, first).Append([]byte("ref"+url))), urls[0]
 		}
+		run = link.NewRun(1, 0, run.Rows)
+		if _, ok := run.Row(uint64(len(urls))); ok && len(urls) < link.RunSize {
+			t.Fatal("there is a row past the last")
+		}
 		for i, url := range urls {
-			row, _ := run.Rows.At(i)
+			row, _ := run.Row(uint64(7*link.RunSize + i))
 			if got, ref := string(c.AppendURL(nil, run, row)), string(c.Ref(row)); got != url || ref != "ref"+url {
 				t.Fatalf("row %d is %q with reference %q, want %q", i, got, ref, url)
 			}

@@ -50,20 +50,19 @@ func (c Conn) Parts(ctx context.Context, id int64) ([]*campaign.Part, error) {
 func (s *Store) Runs(ctx context.Context, first, end uint64) (runs []*link.Run, err error) {
 	size := 0
 	err = s.Each(ctx, func(rows *sql.Rows) error {
-		var number, edited int64
-		run := new(link.Run)
-		if err := rows.Scan(&number, &run.Campaign, &edited, (*[]byte)(&run.Rows)); err != nil {
+		number, run, err := scanRun(rows)
+		if err != nil {
 			return err
 		}
-		if uint64(number) != first+uint64(len(runs)) {
+		if number != first+uint64(len(runs)) {
 			return ErrStop
 		}
-		run.Edited, runs = uint64(edited), append(runs, run)
+		runs = append(runs, run)
 		if size += len(run.Rows); size >= bytesPerWrite {
 			return ErrStop
 		}
 		return nil
-	}, "SELECT id, campaign_id, edited, packed FROM runs WHERE id >= $1 AND id < $2 ORDER BY id", int64(first), int64(min(end, first+runsPerWrite)))
+	}, runSelect+"WHERE id >= $1 AND id < $2 ORDER BY id", int64(first), int64(min(end, first+runsPerWrite)))
 	if err == nil && len(runs) == 0 {
 		err = fmt.Errorf("run %d is missing", first)
 	}

@@ -2,12 +2,11 @@ package sqlstore
 
 import (
 	"context"
-	"database/sql"
+	"runtime"
 	"sync"
 	"time"
 
 	"hop/internal/change"
-	"hop/internal/code"
 	"hop/internal/link"
 )
 
@@ -17,13 +16,8 @@ const (
 	gatherTimeout = 3 * time.Second
 )
 
-// eachID opens a lookup of the ids in $1. Unlike "= ANY", it lets a prepared
-// plan visit only each id's own partition. The inner SELECT hides the number
-// of ids, for each of which PostgreSQL would otherwise plan afresh.
-const eachID = "FROM unnest((SELECT $1::bigint[])) AS wanted, LATERAL "
-
 // gatherer makes one query of the reads by id or by run that wait together. A
-// round trip costs PostgreSQL and hop many times what a row does. A read that
+// query costs many times what a row does, even in SQLite. A read that
 // comes alone waits for nothing, and none joins a query that has begun.
 type gatherer struct {
 	fetch func(ctx context.Context, kind change.KeyKind, ids []int64) (gathered, error)
@@ -73,6 +67,7 @@ func (g *gatherer) read(ctx context.Context, key change.Key) (gathered, error) {
 
 func (g *gatherer) serve(k change.KeyKind) {
 	for kind := &g.kinds[k]; ; {
+		runtime.Gosched() // lets the requests that are ready join
 		g.mu.Lock()
 		batch := kind.waiting
 		if kind.waiting = nil; batch == nil {
@@ -94,26 +89,4 @@ func (s *Store) fetch(ctx context.Context, kind change.KeyKind, ids []int64) (ga
 		return gathered{}, err
 	}
 	return gathered{entries: entries}, nil
-}
-
-// readMany is read for several links or runs on PostgreSQL. It leaves out the absent.
-func (c Conn) readMany(ctx context.Context, codec *code.Codec, kind change.KeyKind, ids []int64) (map[uint64]link.Entry, error) {
-	entries := make(map[uint64]link.Entry, len(ids))
-	if kind == change.ByID {
-		scan := linkScanner(codec)
-		return entries, c.Each(ctx, func(rows *sql.Rows) error {
-			l, err := scan(rows)
-			if err == nil {
-				entries[l.ID] = link.Entry{Link: l}
-			}
-			return err
-		}, "SELECT found.* "+eachID+"("+linkSelect+"WHERE id = wanted LIMIT 1) found", ids)
-	}
-	return entries, c.Each(ctx, func(rows *sql.Rows) error {
-		var number, campaign, edited int64
-		var packed []byte
-		err := rows.Scan(&number, &campaign, &edited, &packed)
-		entries[uint64(number)] = link.Entry{Run: &link.Run{Campaign: campaign, Edited: uint64(edited), Rows: packed}}
-		return err
-	}, "SELECT found.* "+eachID+"(SELECT id, campaign_id, edited, packed FROM runs WHERE id = wanted LIMIT 1) found", ids)
 }

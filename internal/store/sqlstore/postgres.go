@@ -32,7 +32,7 @@ func (s *Store) openPostgres(location string) (writePool *sql.DB, err error) {
 	}
 	config.ValidateConnect = checkServer
 	s.pool = postgresReadPool(config)
-	s.Conn, s.gatherer.fetch = Conn{dialect: postgres{}, db: s.pool}, s.fetch
+	s.Conn = Conn{dialect: postgres{}, db: s.pool}
 	writePool = stdlib.OpenDB(*config)
 	writePool.SetMaxIdleConns(postgresIdleWriters)
 	return writePool, nil

@@ -8,6 +8,7 @@ import (
 	"hop/internal/change"
 	"hop/internal/code"
 	"hop/internal/link"
+	"hop/internal/pace"
 )
 
 // linkSelect is for linkScanner.
@@ -36,7 +37,7 @@ func linkScanner(codec *code.Codec) func(*sql.Rows) (*link.Link, error) {
 
 // Read implements link.Source.
 func (s *Store) Read(ctx context.Context, key change.Key) (link.Entry, error) {
-	if s.Postgres() && gathers(key) {
+	if gathers(key) {
 		found, err := s.gatherer.read(ctx, key)
 		return found.entries[key.ID], err
 	}
@@ -74,12 +75,11 @@ func (c Conn) read(ctx context.Context, codec *code.Codec, key change.Key) (link
 	var links []*link.Link
 	var err error
 	switch key.Kind {
-	case change.ByRun:
-		return c.readRun(ctx, id)
+	case change.ByID, change.ByRun:
+		entries, err := c.readMany(ctx, codec, key.Kind, []int64{id})
+		return entries[key.ID], err
 	case change.ByCampaign:
 		return c.readCampaign(ctx, id)
-	case change.ByID:
-		links, err = All(ctx, c, linkScanner(codec), linkSelect+"WHERE id = $1", id)
 	case change.ByName:
 		links, err = All(ctx, c, linkScanner(codec), named, id, link.Fold(key.Name), key.Name)
 	case change.ByAlias:
@@ -91,14 +91,67 @@ func (c Conn) read(ctx context.Context, codec *code.Codec, key change.Key) (link
 	return link.Entry{Link: links[0]}, nil
 }
 
-func (c Conn) readRun(ctx context.Context, number int64) (link.Entry, error) {
-	var campaign, edited int64
-	var packed []byte
-	found, err := c.One(ctx, []any{&campaign, &edited, &packed}, "SELECT campaign_id, edited, packed FROM runs WHERE id = $1", number)
-	if err != nil || !found {
-		return link.Entry{}, err
+// eachID opens a lookup of the ids in $1 on PostgreSQL. Unlike "= ANY", it lets
+// a prepared plan visit only each id's own partition. The inner SELECT hides
+// the number of ids, for each of which PostgreSQL would otherwise plan afresh.
+const eachID = "FROM unnest((SELECT $1::bigint[])) AS wanted, LATERAL "
+
+// readMany reads links or runs by their ids. It leaves out the absent.
+func (c Conn) readMany(ctx context.Context, codec *code.Codec, kind change.KeyKind, ids []int64) (map[uint64]link.Entry, error) {
+	entries := make(map[uint64]link.Entry, len(ids))
+	query, scan := runSelect, func(rows *sql.Rows) error {
+		number, run, err := scanRun(rows)
+		entries[number] = link.Entry{Run: run}
+		return err
 	}
-	return link.Entry{Run: &link.Run{Campaign: campaign, Edited: uint64(edited), Rows: packed}}, nil
+	if scanLink := linkScanner(codec); kind == change.ByID {
+		query, scan = linkSelect, func(rows *sql.Rows) error {
+			l, err := scanLink(rows)
+			if err == nil {
+				entries[l.ID] = link.Entry{Link: l}
+			}
+			return err
+		}
+	}
+	if c.Postgres() {
+		query = "SELECT found.* " + eachID + "(" + query + "WHERE id = wanted LIMIT 1) found"
+	} else {
+		query += "WHERE " + c.among("id", "$1")
+	}
+	if err := c.Each(ctx, scan, query, c.list(ids)); err != nil {
+		return nil, err
+	}
+	return entries, nil
+}
+
+// runSelect is for scanRun.
+const runSelect = "SELECT id, campaign_id, edited, packed FROM runs "
+
+func scanRun(rows *sql.Rows) (number uint64, run *link.Run, err error) {
+	var id, campaign, edited int64
+	var packed []byte
+	err = rows.Scan(&id, &campaign, &edited, &packed)
+	return uint64(id), link.NewRun(campaign, uint64(edited), packed), err
+}
+
+// EachName implements cache.NameStore.
+func (s *Store) EachName(ctx context.Context, fn func(domain int64, fold string)) error {
+	const page = 1000
+	var domain int64
+	var fold string
+	for rows := page; rows == page; pace.Breathe() {
+		rows = 0
+		err := s.Each(ctx, func(r *sql.Rows) error {
+			err := r.Scan(&domain, &fold)
+			fn(domain, fold)
+			rows++
+			return err
+		}, "SELECT domain_id, fold FROM names WHERE (domain_id, fold) > ($1, $2) ORDER BY domain_id, fold LIMIT $3", domain, fold, page)
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (c Conn) readCampaign(ctx context.Context, id int64) (link.Entry, error) {

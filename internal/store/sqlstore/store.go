@@ -66,6 +66,7 @@ func Open(ctx context.Context, location string, metrics prometheus.Registerer) (
 	s := &Store{rewinds: promauto.With(metrics).NewCounter(prometheus.CounterOpts{
 		Name: "hop_counter_rewinds_total", Help: "Times that the id counter was found behind the links it had numbered.",
 	})}
+	s.gatherer.fetch = s.fetch
 	open := s.openSQLite
 	if IsPostgres(location) {
 		open = s.openPostgres
