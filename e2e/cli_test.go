@@ -1,9 +1,15 @@
 package e2e
 
 import (
+	"bytes"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"path"
 	"strings"
+	"syscall"
 	"testing"
+	"time"
 )
 
 func TestCLI(t *testing.T) {
@@ -36,7 +42,9 @@ func TestCLI(t *testing.T) {
 		}
 		equal(t, listed(path.Base(lines[0])), lines[:1])
 		first := n.api("GET", "/links?limit=2", nil).is(200)
-		equal(t, listed("--cursor", first.text("next")), []string{menu})
+		contains(t, n.api("GET", "/links?cursor="+first.text("next"), nil).is(200).body, menu)
+		equal(t, listed("--limit", "2"), []string{lines[2], lines[0]})
+		equal(t, len(listed("--limit", "0")), 3)
 
 		edited := n.hop("edit", menu, "--url", "example.com/spring.pdf", "--expires", "never", "--tag", "")
 		contains(t, edited, "spring.pdf", "never", "Winter menu")
@@ -78,6 +86,49 @@ func TestListingsShowUsedUpLinksAndClicks(t *testing.T) {
 	contains(t, n.api("GET", "/links?clicks=true", nil).is(200).body, `"clicksLeft":1`, `"clicks":0`)
 	n.tap("once").is(302)
 	contains(t, n.hop("list"), "[used up]")
-	becomes(t, true, func() bool { return strings.Contains(n.api("GET", "/links?clicks=true", nil).body, `"clicks":1`) })
+	becomes(t, true, func() bool { return strings.Contains(n.hop("list"), "1 click ") })
 	n.fails("give one URL", "shorten", "example.com/a https://example.com/b")
+}
+
+func TestMistypedCommandsSayWhatToType(t *testing.T) {
+	t.Parallel()
+	n := serve(t)
+	short := n.hop("shorten", "example.com/menu", "--alias", "menu")
+	contains(t, n.hop("ls", "--server", n.admin+"/api/v1"), short)
+	n.fails("hop shorten example.com/sale", "example.com/other")
+	n.fails("hop edit menu --url", "edit", "menu", "example.com/other")
+	n.fails("hop campaign create", "campaign")
+	n.fails("hop key create --role", "key", "create")
+	n.fails("is empty", "block", "")
+	n.fails(`no link ".."`, "show", "..")
+	n.fails(".jsonl", "export", "-o", "links.tsv")
+	n.fails("127.0.0.1:8080", "serve", "--listen", "8080")
+	n.fails("is a database", "campaign", "links", "any", "-o", "hop.db")
+	contains(t, n.hop("worker", "--help"), "127.0.0.1:8082")
+}
+
+// Proxies answer plain http in this way, and a client that followed would send a GET.
+func TestARedirectDoesNotPassForSuccess(t *testing.T) {
+	t.Parallel()
+	n := serve(t)
+	n.hop("shorten", "example.com/menu", "--alias", "menu")
+	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		http.Redirect(w, r, n.admin+r.RequestURI, http.StatusMovedPermanently)
+	}))
+	defer proxy.Close()
+	n.fails(n.admin, "block", "menu", "--server", proxy.URL)
+	n.fails(n.admin, "shorten", "example.com", "--server", proxy.URL)
+}
+
+func TestOneInterruptEndsAWaitForInput(t *testing.T) {
+	t.Parallel()
+	cmd := newNode(t).command("shorten", "-")
+	input, err := cmd.StdinPipe()
+	must(t, err)
+	must(t, cmd.Start())
+	defer time.AfterFunc(time.Minute, func() { _ = cmd.Process.Kill() }).Stop()
+	_, err = input.Write(bytes.Repeat([]byte("\n"), 1<<20)) // more than a pipe holds, so hop is reading
+	must(t, err)
+	must(t, cmd.Process.Signal(syscall.SIGTERM))
+	equal(t, fmt.Sprint(cmd.Wait()), "signal: terminated")
 }

@@ -213,7 +213,7 @@ func TestDashboardSingleSignOn(t *testing.T) {
 	must(t, err)
 	t.Cleanup(func() { _ = issuer.Shutdown() })
 	n := serve(t, "--oidc-issuer", issuer.Issuer(), "--oidc-audience", "hop", "--oidc-grant", "groups=marketing:acme/reader",
-		"--oidc-client-id", issuer.ClientID, "--oidc-client-secret", issuer.ClientSecret, "--oidc-scopes", "email,groups")
+		"--oidc-client-id="+issuer.ClientID, "--oidc-client-secret="+issuer.ClientSecret, "--oidc-scopes", "email,groups")
 	n.newKey("acme", "owner")
 	n.send("GET", n.admin+"/signin", nil).is(200, "single sign-on")
 	// begin goes to the issuer as a member of a group, and returns what the browser then holds.

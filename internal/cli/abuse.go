@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"strconv"
 	"strings"
 
 	"github.com/alecthomas/kong"
@@ -29,37 +28,27 @@ func (*abuseCommand) Help() string {
   hop abuse block https://go.example.com/Ab3dE9x --campaign --reason 'fake parcel fee'`
 }
 
-type abuseList struct {
-	Limit  int    `default:"50" help:"How many to show."`
-	Cursor string `help:"Go on from where an earlier listing stopped."`
-}
+type abuseList struct{ limitFlag }
 
 func (a *abuseList) Run(ctx context.Context, c *Client) error {
-	var page abuse.Page
-	if err := c.call(ctx, http.MethodGet, withQuery("/abuse", "limit", strconv.Itoa(a.Limit), "cursor", a.Cursor), nil, &page); err != nil {
-		return err
-	}
-	if page.Next != "" {
-		defer say("There are more: add --cursor %s.", page.Next)
-	} else if len(page.Cases) == 0 {
-		say("No link is waiting.")
-	}
-	return c.print(func(w io.Writer) {
-		for i, found := range page.Cases {
-			if i > 0 {
-				fmt.Fprintln(w)
-			}
-			pairs := []string{
-				"Short link", found.Link.ShortURL, "Destination", clip(found.Link.URL, 200), "State", string(found.Link.State()),
-				"Account", found.Link.Account, "Campaign", found.Campaign,
-				"Reports", fmt.Sprintf("%d since %s", found.Reports, localTime(found.FirstAt)),
-			}
-			for _, note := range found.Notes {
-				pairs = append(pairs, "", strings.TrimSuffix(note.Reason+": "+note.Comment, ": "))
-			}
-			facts(w, pairs...)
+	return listing[abuse.Case]{path: "/abuse", field: "cases", empty: "No link is waiting.", write: writeCases}.show(ctx, c, a.limitFlag)
+}
+
+func writeCases(w io.Writer, cases []abuse.Case) {
+	for i, found := range cases {
+		if i > 0 {
+			fmt.Fprintln(w)
 		}
-	})
+		pairs := []string{
+			"Short link", found.Link.ShortURL, "Destination", clip(found.Link.URL, 200), "State", string(found.Link.State()),
+			"Account", found.Link.Account, "Campaign", found.Campaign,
+			"Reports", fmt.Sprintf("%d since %s", found.Reports, localTime(found.FirstAt)),
+		}
+		for _, note := range found.Notes {
+			pairs = append(pairs, "", strings.TrimSuffix(note.Reason+": "+note.Comment, ": "))
+		}
+		facts(w, pairs...)
+	}
 }
 
 type abuseDecide struct {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io"
 	"net/http"
-	"net/url"
 	"strings"
 
 	"hop/internal/account"
@@ -36,7 +35,7 @@ type accountArg struct {
 	Name string `arg:"" help:"The account's name."`
 }
 
-func accountPath(name string) string { return "/accounts/" + url.PathEscape(name) }
+func accountPath(name string) string { return "/accounts/" + segment(name) }
 
 type accountFlags struct {
 	Destination []string `placeholder:"DOMAIN" help:"The registrable domains that its links may point to; repeatable."`

@@ -3,25 +3,18 @@ package cli
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"net/http"
-	"net/url"
-	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
-	"time"
 
 	"github.com/dustin/go-humanize"
 
-	"hop/internal/api"
 	"hop/internal/campaign"
 	"hop/internal/link"
-	"hop/internal/table"
 )
 
-type campaignCommands struct {
+type campaignCommand struct {
 	Create  campaignCreate  `cmd:"" help:"Give each row of a customer file its own link."`
 	List    campaignList    `cmd:"" help:"List campaigns, newest first."`
 	Show    campaignShow    `cmd:"" help:"Show a campaign."`
@@ -34,6 +27,14 @@ type campaignCommands struct {
 	Warm    campaignWarm    `cmd:"" help:"Load a campaign into the caches for a later send."`
 }
 
+func (*campaignCommand) Help() string {
+	return `Examples:
+
+  hop campaign create diwali customers.csv --url 'https://shop.example/sale?c={id}' -o send.csv
+  hop campaign stats diwali
+  hop campaign block diwali`
+}
+
 // campaignArg names one campaign.
 type campaignArg struct {
 	Name    string `arg:"" help:"The campaign."`
@@ -43,40 +44,26 @@ type campaignArg struct {
 // path is where the API has the campaign, followed by the suffix and the
 // query's name and value pairs.
 func (a *campaignArg) path(suffix string, query ...string) string {
-	return withQuery("/campaigns/"+url.PathEscape(a.Name)+suffix, append(query, "account", a.Account)...)
+	return withQuery("/campaigns/"+segment(a.Name)+suffix, append(query, "account", a.Account)...)
 }
 
-type campaignList struct {
-	Limit  int    `default:"50" help:"How many to show."`
-	Cursor string `help:"Go on from where an earlier listing stopped."`
-}
+type campaignList struct{ limitFlag }
 
 func (l *campaignList) Run(ctx context.Context, c *Client) error {
-	var page api.CampaignPage
-	if err := c.call(ctx, http.MethodGet, withQuery("/campaigns", "limit", strconv.Itoa(l.Limit), "cursor", l.Cursor), nil, &page); err != nil {
-		return err
-	}
-	if len(page.Campaigns) == 0 {
-		say("No campaigns yet. See: hop campaign create --help")
-		return nil
-	} else if page.Next != "" {
-		defer say("There are more: add --cursor %s, or raise --limit.", page.Next)
-	}
+	return listing[campaign.View]{
+		path: "/campaigns", field: "campaigns", empty: "No campaigns yet. See: hop campaign create --help", write: writeCampaigns,
+	}.show(ctx, c, l.limitFlag)
+}
+
+func writeCampaigns(w io.Writer, campaigns []campaign.View) {
 	rows := [][]string{{"NAME", "LINKS", "STATE", "CREATED", "EXPIRES", ""}}
-	for _, v := range page.Campaigns {
+	for _, v := range campaigns {
 		if v.Account != "" {
 			rows[0][5] = "ACCOUNT"
 		}
 		rows = append(rows, []string{v.Name, humanize.Comma(v.Links), v.Status, localTime(v.CreatedAt), timeOr(v.ExpiresAt, "never"), v.Account})
 	}
-	return c.print(func(w io.Writer) { columns(w, rows) })
-}
-
-func timeOr(t time.Time, none string) string {
-	if t.IsZero() {
-		return none
-	}
-	return localTime(t)
+	columns(w, rows)
 }
 
 type campaignShow struct{ campaignArg }
@@ -157,21 +144,6 @@ func (w *campaignWarm) Run(ctx context.Context, c *Client) error {
 	return err
 }
 
-// tableFlag says where a table goes.
-type tableFlag struct {
-	Out string `short:"o" placeholder:"OUT" help:"A .csv or .xlsx file to write, instead of CSV on standard output."`
-}
-
-// Validate refuses a name that promises a format which hop does not write.
-func (f tableFlag) Validate() error {
-	if slices.Contains([]string{".xls", ".xlsm", ".ods", ".tsv", ".json", ".jsonl", ".gz", ".zip"}, strings.ToLower(filepath.Ext(f.Out))) {
-		return fmt.Errorf("-o %s: hop writes .csv or .xlsx", f.Out)
-	}
-	return nil
-}
-
-func (f tableFlag) format() string { return string(table.FormatOf(f.Out)) }
-
 type campaignLinks struct {
 	campaignArg
 	tableFlag
@@ -194,13 +166,5 @@ type campaignTaps struct {
 func (*campaignTaps) Help() string { return "Example:\n\n  hop campaign taps diwali -o tapped.xlsx" }
 
 func (t *campaignTaps) Run(ctx context.Context, c *Client) error {
-	return c.download(ctx, t.path("/taps", "format", t.format(), "suspects", strconv.FormatBool(t.Suspects)), t.Out)
-}
-
-// counted is a number with its noun, as in "1 link" and "2,000 links".
-func counted(n int64, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return humanize.Comma(n) + " " + noun
+	return c.download(ctx, t.path("/taps", "format", t.format(), "suspects", ifSet(t.Suspects)), t.Out)
 }

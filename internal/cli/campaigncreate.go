@@ -46,13 +46,18 @@ Example:
 }
 
 func (cc *campaignCreate) Run(ctx context.Context, c *Client) error {
+	settings, err := cc.settings()
+	if err != nil {
+		return err
+	}
 	if cc.DryRun {
-		return cc.dryRun(ctx, c)
+		return cc.dryRun(ctx, c, settings)
 	}
 	in, _ := os.Stat(cc.File)
 	if existing, err := os.Stat(cc.Out); err == nil && os.SameFile(in, existing) {
 		return fmt.Errorf("-o %s would replace the customer file: choose another name", cc.Out)
 	}
+	ctx = interruptible(ctx)
 	out, err := openOutput(cc.Out)
 	if err != nil {
 		return err
@@ -62,7 +67,7 @@ func (cc *campaignCreate) Run(ctx context.Context, c *Client) error {
 	if c.JSON && isStdout(cc.Out) {
 		format = "json"
 	}
-	response, err := cc.upload(ctx, c, withQuery("/campaigns", "format", format))
+	response, err := cc.upload(ctx, c, withQuery("/campaigns", "format", format), settings)
 	if err != nil {
 		return err
 	}
@@ -130,11 +135,7 @@ func (cc *campaignCreate) settings() (campaign.Settings, error) {
 }
 
 // upload posts the settings and the file.
-func (cc *campaignCreate) upload(ctx context.Context, c *Client, path string) (*http.Response, error) {
-	settings, err := cc.settings()
-	if err != nil {
-		return nil, err
-	}
+func (cc *campaignCreate) upload(ctx context.Context, c *Client, path string, settings campaign.Settings) (*http.Response, error) {
 	file, length, err := openInput(cc.File)
 	if err != nil {
 		return nil, err
@@ -162,13 +163,5 @@ func (cc *campaignCreate) upload(ctx context.Context, c *Client, path string) (*
 	bar := newProgress("Sending and checking", length, true)
 	defer func() { _ = bar.Finish() }()
 	body := io.MultiReader(bytes.NewReader(frame.Bytes()[:head]), io.TeeReader(file, bar), bytes.NewReader(frame.Bytes()[head:]))
-	request, err := c.request(ctx, http.MethodPost, path, body)
-	if err != nil {
-		return nil, err
-	}
-	request.ContentLength = length
-	request.Header.Set("Content-Type", form.FormDataContentType())
-	// A refusal that needs no look at the file then comes before it is sent.
-	request.Header.Set("Expect", "100-continue")
-	return c.send(request)
+	return c.upload(ctx, path, http.Header{"Content-Type": {form.FormDataContentType()}}, body, length)
 }

@@ -7,7 +7,6 @@ import (
 	"io"
 	"os"
 	"strings"
-	"unicode"
 
 	"github.com/dustin/go-humanize"
 
@@ -15,8 +14,8 @@ import (
 	"hop/internal/table"
 )
 
-func (cc *campaignCreate) dryRun(ctx context.Context, c *Client) error {
-	response, err := cc.upload(ctx, c, "/campaigns/preview")
+func (cc *campaignCreate) dryRun(ctx context.Context, c *Client, settings campaign.Settings) error {
+	response, err := cc.upload(ctx, c, "/campaigns/preview", settings)
 	if err != nil {
 		return err
 	}
@@ -50,19 +49,9 @@ func showRows(w io.Writer, shown *campaign.Preview) {
 		if row.Message != "" {
 			size = fmt.Sprintf("%s in %s, %s", counted(int64(row.Length), "character"), row.Encoding, counted(int64(row.Segments), "part"))
 		}
-		facts(w, fmt.Sprintf("Line %d", row.Line), printable(strings.Join(row.Cells, ", ")), "  Destination", row.URL,
-			"  Short link", row.ShortURL, "  Message", printable(row.Message), "  Size", size, "  Error", printable(row.Error))
+		facts(w, fmt.Sprintf("Line %d", row.Line), strings.Join(row.Cells, ", "), "  Destination", row.URL,
+			"  Short link", row.ShortURL, "  Message", row.Message, "  Size", size, "  Error", row.Error)
 	}
-}
-
-// printable keeps a file's text from steering the terminal.
-func printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) {
-			return ' '
-		}
-		return r
-	}, text)
 }
 
 // report says what a file came to.

@@ -89,7 +89,7 @@ func bars(w io.Writer, title string, shares []report.Share, total int64) {
 		length := eighths(share.Clicks, most, barWidth)
 		bar := strings.Repeat("█", length/8) + strings.TrimSpace(string(growingBlocks[length%8]))
 		// Breakdowns go by whole quarter hours, and may hold a few more clicks than the total.
-		fmt.Fprintf(w, "  %-*s  %-*s %*s %4.0f%%\n", names, clip(share.Name, nameWidth), barWidth, bar,
+		fmt.Fprintf(w, "  %-*s  %-*s %*s %4.0f%%\n", names, printable(clip(share.Name, nameWidth)), barWidth, bar,
 			len(humanize.Comma(max(total, most))), humanize.Comma(share.Clicks), 100*float64(share.Clicks)/float64(max(total, most)))
 	}
 }

@@ -8,7 +8,6 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"os"
 	"slices"
 	"strings"
 	"time"
@@ -63,7 +62,7 @@ func (k *checkCommand) Run(ctx context.Context, c *Client) error {
 	if u, err := url.Parse(base); err != nil || u.Host == "" || *u != (url.URL{Scheme: u.Scheme, Host: u.Host}) {
 		return fmt.Errorf("give the address alone, such as https://go.example.com, not %q", k.URL)
 	}
-	probe, err := c.request(ctx, http.MethodGet, "", nil)
+	probe, err := c.request(ctx, http.MethodGet, "/me", nil)
 	if err != nil {
 		return err
 	}
@@ -87,7 +86,7 @@ func (k *checkCommand) Run(ctx context.Context, c *Client) error {
 	}
 
 	if c.JSON {
-		err = json.NewEncoder(os.Stdout).Encode(map[string]any{"ok": failure == nil, "steps": findings})
+		err = printJSON(map[string]any{"ok": failure == nil, "steps": findings})
 	}
 	return errors.Join(failure, err, c.print(func(w io.Writer) {
 		for _, f := range findings {

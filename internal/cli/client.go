@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"net/netip"
 	"net/url"
@@ -49,7 +50,10 @@ func (c *Client) key(target *url.URL) string {
 
 // request prepares a call. The path follows /api/v1 and may have a query.
 func (c *Client) request(ctx context.Context, method, path string, body io.Reader) (*http.Request, error) {
-	base := strings.TrimSuffix(c.Server, "/")
+	if route, _, _ := strings.Cut(path, "?"); strings.Contains(route+"/", "//") {
+		return nil, errors.New("the code or name is empty")
+	}
+	base := strings.TrimSuffix(strings.TrimSuffix(c.Server, "/"), api.Prefix)
 	if !strings.Contains(base, "://") {
 		base = "http://" + base
 	}
@@ -64,19 +68,26 @@ func (c *Client) request(ctx context.Context, method, path string, body io.Reade
 }
 
 // send returns a successful reply, whose body the caller closes. A refusal
-// comes back as an *api.Problem.
+// comes back as an *api.Problem. It follows no redirect: that would turn a
+// block into a GET, and pass the page it got for success.
 func (c *Client) send(r *http.Request) (*http.Response, error) {
-	response, err := http.DefaultClient.Do(r)
-	if err != nil {
-		return nil, fmt.Errorf("no answer from %s: %w\nStart a server with `hop serve`, or name yours with --server", c.Server, errors.Unwrap(err))
-	}
-	if response.StatusCode < 300 {
+	response, err := http.DefaultTransport.RoundTrip(r)
+	switch {
+	case err != nil && r.Context().Err() != nil:
+		return nil, context.Cause(r.Context())
+	case err != nil:
+		return nil, fmt.Errorf("no answer from %s: %w\nStart a server with `hop serve`, or name yours with --server", c.Server, err)
+	case response.StatusCode < 300:
 		return response, nil
 	}
 	defer func() { _ = response.Body.Close() }()
 	problem := new(api.Problem)
 	if json.NewDecoder(response.Body).Decode(problem) != nil || problem.Detail == "" {
-		return nil, fmt.Errorf("%s answered %s: is that hop's private listener (--admin-listen)?", c.Server, response.Status)
+		answer := response.Status
+		if to := response.Header.Get("Location"); to != "" {
+			answer += fmt.Sprintf(", to %.200q", to)
+		}
+		return nil, fmt.Errorf("%s answered %s: is that hop's private listener (--admin-listen)?", c.Server, answer)
 	}
 	if response.StatusCode == http.StatusUnauthorized {
 		if r.Header.Get("Authorization") == "" {
@@ -121,6 +132,28 @@ func (c *Client) exchange(ctx context.Context, method, path string, in any) ([]b
 	return io.ReadAll(response.Body)
 }
 
+// fetch gets something that the command needs but does not print as it is.
+func fetch[T any](ctx context.Context, c *Client, path string) (v T, err error) {
+	reply, err := c.exchange(ctx, http.MethodGet, path, nil)
+	if err == nil {
+		err = json.Unmarshal(reply, &v)
+	}
+	return v, err
+}
+
+// upload posts a file of the size, which is -1 if unknown. A refusal that needs
+// no look at the file comes before it is sent.
+func (c *Client) upload(ctx context.Context, path string, header http.Header, file io.Reader, size int64) (*http.Response, error) {
+	r, err := c.request(ctx, http.MethodPost, path, file)
+	if err != nil {
+		return nil, err
+	}
+	r.ContentLength = size
+	r.Header.Set("Expect", "100-continue")
+	maps.Copy(r.Header, header)
+	return c.send(r)
+}
+
 // print writes a result for people, unless --json has printed the reply instead.
 func (c *Client) print(write func(w io.Writer)) error {
 	if c.JSON {
@@ -130,6 +163,21 @@ func (c *Client) print(write func(w io.Writer)) error {
 	write(&out)
 	_, err := out.WriteTo(os.Stdout)
 	return err
+}
+
+// printJSON is for --json where the result is not one reply of the API's.
+func printJSON(v any) error {
+	out := json.NewEncoder(os.Stdout)
+	out.SetEscapeHTML(false)
+	return out.Encode(v)
+}
+
+// segment makes a name one part of a path, even if it is "..".
+func segment(name string) string {
+	if name == "." || name == ".." {
+		return strings.Repeat("%2E", len(name))
+	}
+	return url.PathEscape(name)
 }
 
 // withQuery adds to a path those of the name and value pairs that have a value.
@@ -144,4 +192,12 @@ func withQuery(path string, pairs ...string) string {
 		return path
 	}
 	return path + "?" + query.Encode()
+}
+
+// ifSet is a flag's value in a query.
+func ifSet(flag bool) string {
+	if flag {
+		return "true"
+	}
+	return ""
 }

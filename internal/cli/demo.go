@@ -35,5 +35,5 @@ func (c *demoCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return server.RunDemo(ctx, &settings, Version)
+	return server.RunDemo(interruptible(ctx), &settings, Version)
 }

@@ -43,7 +43,7 @@ func (h hostArg) host() string {
 	return strings.ToLower(cmp.Or(ref.Domain, h.Host))
 }
 
-func (h hostArg) path() string { return "/domains/" + url.PathEscape(h.host()) }
+func (h hostArg) path() string { return "/domains/" + segment(h.host()) }
 
 type pageFlags struct {
 	Root     *string `placeholder:"URL" help:"Where the bare domain leads; empty for nowhere."`

@@ -1,14 +1,14 @@
 package cli
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/schollz/progressbar/v3"
@@ -16,8 +16,31 @@ import (
 	"hop/internal/table"
 )
 
+// tableFlag says where a table goes.
+type tableFlag struct {
+	Out string `short:"o" placeholder:"OUT" help:"A .csv or .xlsx file to write, instead of CSV on standard output."`
+}
+
+// Validate refuses a name that promises a format which hop does not write.
+func (f tableFlag) Validate() error {
+	if slices.Contains(foreignFormats, extension(f.Out)) || strings.HasPrefix(extension(f.Out), "json") {
+		return fmt.Errorf("-o %s: hop writes .csv or .xlsx", f.Out)
+	}
+	return nil
+}
+
+func (f tableFlag) format() string { return string(table.FormatOf(f.Out)) }
+
+var foreignFormats = []string{"xls", "xlsm", "ods", "tsv", "gz", "zip"}
+
+// extension is the end of a file's name, in lower case and without its dot.
+func extension(path string) string {
+	return strings.ToLower(strings.TrimPrefix(filepath.Ext(path), "."))
+}
+
 // download saves what the API has at a path to a file, or to standard output for "".
 func (c *Client) download(ctx context.Context, path, to string) error {
+	ctx = interruptible(ctx)
 	out, err := openOutput(to)
 	if err != nil {
 		return err
@@ -34,90 +57,6 @@ func (c *Client) download(ctx context.Context, path, to string) error {
 	defer func() { _ = response.Body.Close() }()
 	bar := newProgress("Receiving", response.ContentLength, true)
 	return out.receive(io.TeeReader(response.Body, bar), bar)
-}
-
-// output is where a download goes. Nothing appears there until all of it has
-// arrived, so a cut-off one cannot pass for whole.
-type output struct {
-	held io.Writer
-	// keep puts the download in its place.
-	keep func() error
-	// discard removes whatever was not kept.
-	discard func()
-}
-
-func isStdout(path string) bool { return path == "" || path == "-" }
-
-// openOutput is called before the request, so that a wrong path costs nothing.
-func openOutput(path string) (*output, error) {
-	switch info, err := os.Stat(path); {
-	case isStdout(path):
-		return streamOutput(os.Stdout)
-	case err != nil:
-	case !info.Mode().IsRegular():
-		stream, err := os.OpenFile(path, os.O_WRONLY, 0)
-		if err != nil {
-			return nil, err
-		}
-		return streamOutput(stream)
-	default:
-		target, _ := filepath.EvalSymlinks(path)
-		path = cmp.Or(target, path)
-	}
-	file, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+".*.partial")
-	if err != nil {
-		return nil, fmt.Errorf("cannot write %s: %w", path, errors.Unwrap(err))
-	}
-	return &output{
-		held: &steadyFile{file: file},
-		keep: func() error {
-			if err := errors.Join(file.Sync(), file.Close()); err != nil {
-				return err
-			}
-			return os.Rename(file.Name(), path)
-		},
-		discard: func() { _, _ = file.Close(), os.Remove(file.Name()) },
-	}, nil
-}
-
-// steadyFile flushes as it goes. One flush of a large file at its end would hold
-// up, for as long as it took, the commits of a server on the same disk.
-type steadyFile struct {
-	file    *os.File
-	pending int
-}
-
-func (s *steadyFile) Write(p []byte) (int, error) {
-	n, err := s.file.Write(p)
-	if s.pending += n; err == nil && s.pending >= 2<<20 {
-		s.pending, err = 0, s.file.Sync()
-	}
-	return n, err
-}
-
-// streamOutput is for what cannot be renamed into place, such as a pipe.
-func streamOutput(stream io.Writer) (*output, error) {
-	held, err := table.NewScratch()
-	if err != nil {
-		return nil, err
-	}
-	return &output{
-		held: held,
-		keep: func() error {
-			_, err := io.Copy(stream, held.Reader())
-			return err
-		},
-		discard: func() { _ = held.Close() },
-	}, nil
-}
-
-// receive reads a whole download, clears its bar, and keeps it.
-func (o *output) receive(body io.Reader, bar *progressbar.ProgressBar) error {
-	_, err := io.Copy(o.held, body)
-	if _ = bar.Finish(); err != nil {
-		return fmt.Errorf("the download did not finish, so nothing was written: %w", err)
-	}
-	return o.keep()
 }
 
 // newProgress draws a bar on standard error if that is a terminal, or a spinner

@@ -5,8 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
-	"strings"
+	"slices"
 )
 
 type exportCommand struct {
@@ -26,24 +25,18 @@ Examples:
 
 func (e *exportCommand) Run(ctx context.Context, c *Client) error {
 	format := e.Format
-	if extension := strings.ToLower(filepath.Ext(e.Out)); format == "" && (extension == ".csv" || extension == ".xlsx") {
-		format = extension[1:]
-	}
-	if err := spareDatabase(e.Out); err != nil {
-		return err
+	switch end := extension(e.Out); {
+	case format != "":
+	case end == "csv", end == "xlsx":
+		format = end
+	case slices.Contains(foreignFormats, end):
+		return fmt.Errorf("-o %s: hop writes .jsonl, .csv or .xlsx", e.Out)
 	}
 	err := c.download(ctx, withQuery("/export", "format", format, "links", ifSet(e.Links)), e.Out)
 	if err == nil && !isStdout(e.Out) {
 		say("Wrote %s.", e.Out)
 	}
 	return err
-}
-
-func ifSet(flag bool) string {
-	if flag {
-		return "true"
-	}
-	return ""
 }
 
 type backupCommand struct {
@@ -63,27 +56,9 @@ func (b *backupCommand) Run(ctx context.Context, c *Client) error {
 	if b.Out == "-" && isTerminal(os.Stdout) {
 		return errors.New("a backup is not text: name a file for it")
 	}
-	if err := spareDatabase(b.Out); err != nil {
-		return err
-	}
 	err := c.download(ctx, "/backup", b.Out)
 	if err == nil && !isStdout(b.Out) {
 		say("Wrote %s. To restore it: hop serve --store %[1]s", b.Out)
 	}
 	return err
-}
-
-// spareDatabase refuses to write over a database that a server has opened,
-// which has files of its own beside it. It may be the only whole copy.
-func spareDatabase(path string) error {
-	if isStdout(path) {
-		return nil
-	}
-	target, _ := filepath.EvalSymlinks(path)
-	for _, suffix := range []string{"-wal", ".counter"} {
-		if _, err := os.Stat(target + suffix); err == nil && target != "" {
-			return fmt.Errorf("%s is a database that a server uses or has used: choose another name", path)
-		}
-	}
-	return nil
 }

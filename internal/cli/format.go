@@ -1,17 +1,21 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"os"
 	"strconv"
 	"strings"
+	"time"
+	"unicode"
 	"unicode/utf8"
 
+	"github.com/dustin/go-humanize/english"
 	"golang.org/x/term"
 )
 
-// columns writes rows with their cells aligned.
+// columns writes rows with their cells aligned, leaving out a column that is empty.
 func columns(w io.Writer, rows [][]string) {
 	widths := map[int]int{}
 	for _, row := range rows {
@@ -22,7 +26,9 @@ func columns(w io.Writer, rows [][]string) {
 	for _, row := range rows {
 		var line strings.Builder
 		for i, cell := range row {
-			fmt.Fprintf(&line, "%-*s  ", widths[i], cell)
+			if widths[i] > 0 {
+				fmt.Fprintf(&line, "%-*s  ", widths[i], printable(cell))
+			}
 		}
 		fmt.Fprintln(w, strings.TrimRight(line.String(), " "))
 	}
@@ -54,4 +60,33 @@ func nonZero(n int) string {
 		return ""
 	}
 	return strconv.Itoa(n)
+}
+
+// terminalWidth is that of standard output, or 80 if it is no terminal.
+func terminalWidth() int {
+	width, _, _ := term.GetSize(int(os.Stdout.Fd()))
+	return cmp.Or(max(width, 0), 80)
+}
+
+// printable keeps other people's text from steering the terminal.
+func printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) {
+			return ' '
+		}
+		return r
+	}, text)
+}
+
+// counted is a number with its noun, as in "1 link" and "2,000 links".
+func counted(n int64, noun string) string { return english.Plural(int(n), noun, "") }
+
+func localTime(t time.Time) string { return t.Local().Format("2006-01-02 15:04 MST") }
+
+// timeOr is localTime, with a word for the zero time.
+func timeOr(t time.Time, none string) string {
+	if t.IsZero() {
+		return none
+	}
+	return localTime(t)
 }

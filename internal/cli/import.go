@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"os"
 	"strings"
 
 	"github.com/dustin/go-humanize"
@@ -49,7 +48,7 @@ func (ic *importCommand) Run(ctx context.Context, c *Client) error {
 		return err
 	}
 	if c.JSON {
-		err = json.NewEncoder(os.Stdout).Encode(summary)
+		err = printJSON(summary)
 	} else {
 		err = c.print(func(w io.Writer) { describeImport(w, summary) })
 	}
@@ -63,15 +62,8 @@ func (ic *importCommand) upload(ctx context.Context, c *Client, file io.Reader, 
 	bar := newProgress("Sending", size, true)
 	defer func() { _ = bar.Finish() }()
 	path := withQuery("/import", "domain", ic.Domain, "dryRun", ifSet(ic.DryRun), "links", ifSet(ic.Links))
-	request, err := c.request(ctx, http.MethodPost, path, io.TeeReader(file, bar))
-	if err != nil {
-		return nil, err
-	}
-	request.ContentLength = size
-	request.Header.Set("Content-Type", "application/octet-stream")
-	request.Header.Set("Accept", api.LinesType)
-	request.Header.Set("Expect", "100-continue")
-	return c.send(request)
+	header := http.Header{"Content-Type": {"application/octet-stream"}, "Accept": {api.LinesType}}
+	return c.upload(ctx, path, header, io.TeeReader(file, bar), size)
 }
 
 // heldProblems is how many problems wait to be listed in order.

@@ -2,11 +2,9 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
-	"net/url"
 	"time"
 
 	"hop/internal/account"
@@ -37,15 +35,6 @@ func (k keyHolder) path(ctx context.Context, c *Client) (string, error) {
 	}
 	me, err := fetch[api.Me](ctx, c, "/me")
 	return accountPath(me.Account) + "/keys", err
-}
-
-// fetch gets something that the command needs but does not print as it is.
-func fetch[T any](ctx context.Context, c *Client, path string) (v T, err error) {
-	reply, err := c.exchange(ctx, http.MethodGet, path, nil)
-	if err == nil {
-		err = json.Unmarshal(reply, &v)
-	}
-	return v, err
 }
 
 type keyCreate struct {
@@ -87,16 +76,10 @@ func (k *keyList) Run(ctx context.Context, c *Client) error {
 		say("No keys yet. Make one with hop key create.")
 		return nil
 	}
-	at := func(t time.Time) string {
-		if t.IsZero() {
-			return "never"
-		}
-		return localTime(t)
-	}
 	return c.print(func(w io.Writer) {
 		rows := [][]string{{"ID", "ROLE", "LAST USED", "EXPIRES", "NAME"}}
 		for _, key := range list.Keys {
-			rows = append(rows, []string{key.ID, string(key.Role), at(key.LastUsedAt), at(key.ExpiresAt), key.Name})
+			rows = append(rows, []string{key.ID, string(key.Role), timeOr(key.LastUsedAt, "never"), timeOr(key.ExpiresAt, "never"), key.Name})
 		}
 		columns(w, rows)
 	})
@@ -110,7 +93,7 @@ type keyRevoke struct {
 func (k *keyRevoke) Run(ctx context.Context, c *Client) error {
 	path, err := k.path(ctx, c)
 	if err == nil {
-		err = c.call(ctx, http.MethodDelete, path+"/"+url.PathEscape(k.ID), nil, nil)
+		err = c.call(ctx, http.MethodDelete, path+"/"+segment(k.ID), nil, nil)
 	}
 	if err == nil {
 		say("Revoked %s", k.ID)

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"io"
 	"net/http"
-	"net/url"
 	"slices"
 	"strings"
 
@@ -23,7 +22,7 @@ type DomainFlag struct {
 // name and value pairs.
 func (f DomainFlag) path(codeOrURL, suffix string, query ...string) string {
 	ref := link.ParseRef(codeOrURL)
-	return withQuery("/links/"+url.PathEscape(ref.Code)+suffix, append(query, "domain", cmp.Or(ref.Domain, f.Domain))...)
+	return withQuery("/links/"+segment(ref.Code)+suffix, append(query, "domain", cmp.Or(ref.Domain, f.Domain))...)
 }
 
 // linkArg names one link.
@@ -67,15 +66,11 @@ func (c *Client) showLink(ctx context.Context, method, path string, body any) er
 	if err := c.call(ctx, method, path, body, &v); err != nil {
 		return err
 	}
-	expires := "never"
-	if !v.ExpiresAt.IsZero() {
-		expires = localTime(v.ExpiresAt)
-	}
 	return c.print(func(w io.Writer) {
 		facts(w, slices.Concat([]string{
 			"Short link", v.ShortURL, "Destination", v.URL, "State", string(v.State()),
 			"Blocked by", strings.Join(v.BlockedBy, ", "), "Reason", v.BlockReason,
-			"Account", v.Account, "Created", localTime(v.CreatedAt), "Expires", expires,
+			"Account", v.Account, "Created", localTime(v.CreatedAt), "Expires", timeOr(v.ExpiresAt, "never"),
 		}, optionFacts(&v))...)
 	})
 }

@@ -6,8 +6,6 @@ import (
 	"io"
 	"net/http"
 	"os"
-	"path/filepath"
-	"strings"
 
 	"hop/internal/link"
 	"hop/internal/qr"
@@ -35,11 +33,11 @@ func (q *qrCommand) Run(ctx context.Context, c *Client) error {
 		}
 		return c.print(func(w io.Writer) { _, _ = fmt.Fprintln(w, code+v.ShortURL) })
 	}
-	format := strings.ToLower(filepath.Ext(q.Output))
-	if format != ".png" && format != ".svg" {
+	format := extension(q.Output)
+	if format != "png" && format != "svg" {
 		return fmt.Errorf("-o %s: the name must end in .png or .svg", q.Output)
 	}
-	picture, err := c.exchange(ctx, http.MethodGet, q.path(q.Link, "/qr"+format, "size", nonZero(q.Size)), nil)
+	picture, err := c.exchange(ctx, http.MethodGet, q.path(q.Link, "/qr."+format, "size", nonZero(q.Size)), nil)
 	if err == nil {
 		err = os.WriteFile(q.Output, picture, 0o644)
 	}

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 	"net/http"
 	"time"
 
@@ -32,16 +31,9 @@ func (r *replayCommand) Run(ctx context.Context, c *Client) error {
 	say("Recounting %s to %s UTC. The server goes on if you stop waiting.",
 		state.From.Format(time.DateOnly), state.To.AddDate(0, 0, -1).Format(time.DateOnly))
 	for state.Running {
-		select {
-		case <-ctx.Done():
-			return errReported
-		case <-time.After(250 * time.Millisecond):
-		}
-		reply, err := c.exchange(ctx, http.MethodGet, "/replay", nil)
-		if err == nil {
-			err = json.Unmarshal(reply, &state)
-		}
-		if err != nil {
+		time.Sleep(250 * time.Millisecond)
+		var err error
+		if state, err = fetch[report.Recount](ctx, c, "/replay"); err != nil {
 			return err
 		}
 	}

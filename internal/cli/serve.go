@@ -18,7 +18,25 @@ Examples:
   hop serve --base-url https://go.example.com --store /var/lib/hop/hop.db`
 }
 
-func (c *serveCommand) Run(ctx context.Context) error { return server.Run(ctx, &c.Settings, Version) }
+func (c *serveCommand) Run(ctx context.Context) error {
+	return server.Run(interruptible(ctx), &c.Settings, Version)
+}
+
+type workerCommand struct {
+	server.Settings `set:"admin=127.0.0.1:8082"`
+}
+
+func (*workerCommand) Help() string {
+	return `A worker counts clicks and does the other background jobs, so that nodes started with --no-jobs only redirect. Give it the nodes' settings. It opens no public port, and answers /health, /ready and /metrics on --admin-listen. Each job runs on one worker at a time; others stand by.
+
+Example:
+
+  hop worker --store postgres://hop@db/hop --kafka kafka:9092`
+}
+
+func (c *workerCommand) Run(ctx context.Context) error {
+	return server.RunWorker(interruptible(ctx), &c.Settings, Version)
+}
 
 type recoverKeyCommand struct{ server.StoreSettings }
 

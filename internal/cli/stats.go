@@ -7,13 +7,11 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"net/url"
 	"os"
 	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize"
-	"golang.org/x/term"
 
 	"hop/internal/api"
 	"hop/internal/report"
@@ -52,6 +50,9 @@ func (f *reportFlags) show(ctx context.Context, c *Client, path locator) error {
 		}
 		return err
 	}
+	if f.Watch {
+		ctx = interruptible(ctx)
+	}
 	for first := true; ; first = false {
 		var r report.Report
 		err := c.call(ctx, http.MethodGet, path("/stats", query...), nil, &r)
@@ -76,10 +77,7 @@ func (f *reportFlags) show(ctx context.Context, c *Client, path locator) error {
 }
 
 func (f *reportFlags) draw(w io.Writer, r *report.Report, limit int) {
-	width, _, err := term.GetSize(int(os.Stdout.Fd()))
-	if err != nil {
-		width = 80
-	} else if f.Watch {
+	if f.Watch && isTerminal(os.Stdout) {
 		fmt.Fprint(w, "\x1b[H\x1b[2J")
 	}
 	heading := r.Subject
@@ -97,7 +95,7 @@ func (f *reportFlags) draw(w io.Writer, r *report.Report, limit int) {
 
 	counted := r.Clicks - r.Imported
 	if counted > 0 && len(r.Series) > 1 {
-		chart(w, r, min(width, 132))
+		chart(w, r, min(terminalWidth(), 132))
 	}
 	for name, shares := range r.By.All {
 		bars(w, strings.NewReplacer("Os", "System").Replace(strings.ToUpper(name[:1])+name[1:]), shares, counted)
@@ -127,7 +125,7 @@ func drawTotals(w io.Writer, r *report.Report) {
 }
 
 type statsCommand struct {
-	Link string `arg:"" optional:"" name:"code" help:"A code or short URL; the whole account if absent."`
+	Link string `arg:"" optional:"" name:"code" help:"A code or short URL; all of your links if absent."`
 	DomainFlag
 	Account string `help:"For the operator: report on this account."`
 	reportFlags
@@ -151,7 +149,7 @@ func (s *statsCommand) Run(ctx context.Context, c *Client) error {
 		case s.Link != "":
 			return s.path(s.Link, suffix, query...)
 		case s.Account != "":
-			suffix = "/accounts/" + url.PathEscape(s.Account) + suffix
+			suffix = accountPath(s.Account) + suffix
 		}
 		return withQuery(suffix, query...)
 	})

@@ -85,11 +85,7 @@ func (f utmFlags) utm() destination.UTM { return destination.UTM(f) }
 
 // termFacts are terms as the show commands list them: name, value, name, value…
 func termFacts(t link.Terms, hasPassword bool, clicksLeft *int64) []string {
-	var pairs []string
-	if !t.StartsAt.IsZero() {
-		pairs = append(pairs, "Starts", localTime(t.StartsAt))
-	}
-	pairs = append(pairs, "Fallback", t.FallbackURL, "Click limit", nonZero(int(t.MaxClicks)))
+	pairs := []string{"Starts", timeOr(t.StartsAt, ""), "Fallback", t.FallbackURL, "Click limit", nonZero(int(t.MaxClicks))}
 	if clicksLeft != nil {
 		pairs = append(pairs, "Clicks left", strconv.FormatInt(*clicksLeft, 10))
 	}

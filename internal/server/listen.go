@@ -37,6 +37,9 @@ func (s *server) listenPrivately(public net.Addr) error {
 }
 
 func errListen(err error, flag string) error {
+	if malformed, ok := errors.AsType[*net.AddrError](err); ok {
+		return fmt.Errorf("%s takes an address such as 127.0.0.1:8080, or :8080 for every interface, not %q", flag, malformed.Addr)
+	}
 	return fmt.Errorf("%w (choose another address with %s)", err, flag)
 }
 
