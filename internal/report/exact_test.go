@@ -97,7 +97,11 @@ func (h *history) check(got *report.Report, zone *time.Location, from, to time.T
 			side = 0
 			cities[string(k.City)]++
 			links[k.Link]++
-			visitors[fmt.Sprint(k.Time.Day(), k.Addr, string(k.UserAgent))] = true
+			visitor := fmt.Sprint(k.Addr, string(k.UserAgent))
+			if k.Campaign != 0 {
+				visitor = fmt.Sprint(k.Link)
+			}
+			visitors[fmt.Sprintln(k.Time.Day(), visitor)] = true
 		}
 		want[side]++
 		point[side]++
@@ -124,6 +128,7 @@ func (h *history) check(got *report.Report, zone *time.Location, from, to time.T
 	case "":
 		equal(h.t, what+": links tapped", got.Uniques, int64(len(links)))
 	case "operator":
+		equal(h.t, what+": uniques", got.Uniques, int64(len(visitors)))
 		maps.DeleteFunc(links, func(id uint64, _ int64) bool { return id >= firstLink })
 		best := slices.SortedFunc(maps.Keys(links), func(a, b uint64) int { return cmp.Or(cmp.Compare(links[b], links[a]), cmp.Compare(a, b)) })
 		equal(h.t, what+": top links", len(got.Top), min(len(best), 10))

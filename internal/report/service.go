@@ -135,14 +135,14 @@ func (s *Service) answer(ctx context.Context, r *Report, query Query, about subj
 	if replay != nil {
 		r.Notes = append(r.Notes, fmt.Sprintf("A replay is running: clicks since %s UTC are incomplete until it ends.", replay.From.Format(time.DateOnly)))
 	}
-	var top podium
+	var top rollup.Ranking
 	if err := s.Store.View(ctx, func(store Reader) error { return q.fill(ctx, store, r, about, &top) }); err != nil {
 		return err
 	}
-	return s.name(ctx, r, top.best)
+	return s.name(ctx, r, top.Best)
 }
 
-func (q question) fill(ctx context.Context, store Reader, r *Report, about subject, top *podium) error {
+func (q question) fill(ctx context.Context, store Reader, r *Report, about subject, top *rollup.Ranking) error {
 	rows, err := about.open(store)
 	if err != nil {
 		return err
@@ -172,16 +172,18 @@ func (q question) fill(ctx context.Context, store Reader, r *Report, about subje
 	}
 
 	if about.links != 0 {
-		plus, minus := p.linkRanges(about.links, about.id)
 		if q.allTime() {
-			plus = []rollup.Range{rollup.AllTime(about.links, about.id)}
+			*top, err = rollup.RankAllTime(ctx, store, about.links, about.id)
+		} else {
+			plus, minus := p.linkRanges(about.links, about.id)
+			*top, err = rollup.Rank(ctx, store, plus, minus)
 		}
-		if err := rollup.SumLinks(ctx, store, plus, minus, top.add); err != nil {
+		if err != nil {
 			return err
 		}
 	}
 	if about.links == rollup.CampaignLinks {
-		r.Uniques = min(top.tapped, r.Clicks)
+		r.Uniques = min(top.Tapped, r.Clicks)
 	}
 	if about.imports != 0 && q.allTime() {
 		imported, err := store.Imported(ctx, about.imports, about.id)
@@ -192,13 +194,16 @@ func (q question) fill(ctx context.Context, store Reader, r *Report, about subje
 	return nil
 }
 
+// topLinks is how many links a report names. A ranking has more, since some may have been deleted.
+const topLinks = 10
+
 // name fills in the top links.
-func (s *Service) name(ctx context.Context, r *Report, best []linkClicks) error {
+func (s *Service) name(ctx context.Context, r *Report, best []rollup.LinkClicks) error {
 	for _, entry := range best {
 		if len(r.Top) == topLinks {
 			break
 		}
-		m, err := s.Links.Resolver().ByID(ctx, entry.link)
+		m, err := s.Links.Resolver().ByID(ctx, entry.Link)
 		if err != nil {
 			return err
 		}
@@ -209,7 +214,7 @@ func (s *Service) name(ctx context.Context, r *Report, best []linkClicks) error 
 			m.Path = m.Prefix() + s.Codec().Encode(m.ID)
 		}
 		l := m.Own()
-		r.Top = append(r.Top, TopLink{l.Code, s.Links.ShortURL(l), l.Title, entry.clicks})
+		r.Top = append(r.Top, TopLink{l.Code, s.Links.ShortURL(l), l.Title, entry.Clicks})
 	}
 	return nil
 }

@@ -69,42 +69,10 @@ func (p *period) breakDown(ctx context.Context, r *Report, limit int) error {
 		}
 		r.Uniques += uniques
 	}
-	// An estimate may overshoot, and a sketch cannot forget a scanner.
+	// An estimate may overshoot, and cannot forget a scanner.
 	r.Uniques = min(r.Uniques, r.Clicks)
 	for d, shares := range r.By.byDimension() {
 		*shares = t.ranked(rollup.Dimension(d), limit)
 	}
 	return nil
-}
-
-// topLinks is how many links a report ranks.
-const topLinks = 10
-
-// podium keeps the most clicked links, with some to spare for those since deleted.
-type podium struct {
-	best   []linkClicks
-	least  int64 // that a link must beat
-	tapped int64
-}
-
-type linkClicks struct {
-	link   uint64
-	clicks int64
-}
-
-func (p *podium) add(link uint64, clicks int64) {
-	if clicks > 0 {
-		p.tapped++
-	}
-	if clicks <= p.least {
-		return
-	}
-	at := len(p.best)
-	for at > 0 && p.best[at-1].clicks < clicks {
-		at--
-	}
-	if p.best = slices.Insert(p.best, at, linkClicks{link, clicks}); len(p.best) > 3*topLinks {
-		p.best = p.best[:3*topLinks]
-		p.least = p.best[len(p.best)-1].clicks
-	}
 }

@@ -68,6 +68,7 @@ func TestOneVisitorOnManyLinks(t *testing.T) {
 				equal(t, "what is left of it", got.Uniques+int64(len(got.By.Device)+len(got.By.Referrer)), 0)
 			}
 			equal(t, "clicks and bots", [2]int64{got.Clicks, got.Bots}, want)
+			equal(t, "the account's figures", figuresOf(r.account(report.Query{})), figuresOf(got))
 		})
 	}
 }

@@ -12,35 +12,26 @@ import (
 // Tally is people's clicks on a link for all time.
 type Tally struct{ Counted, Imported int64 }
 
-// Tallies returns one for each of the shared links, which the caller has found
-// through link.Service. Each call reads all the clicks by link of their
-// accounts, so ask for many at once.
+// Tallies returns one for each of the shared links, which the caller has found through link.Service.
 func (s *Service) Tallies(ctx context.Context, links []*link.Link) ([]Tally, error) {
 	ids := make([]int64, len(links))
-	accounts := map[int64]bool{}
-	first, last := ^uint64(0), uint64(0)
+	byAccount := map[int64][]uint64{}
 	for i, l := range links {
-		ids[i], accounts[l.Account] = int64(l.ID), true
-		first, last = min(first, l.ID), max(last, l.ID)
+		ids[i], byAccount[l.Account] = int64(l.ID), append(byAccount[l.Account], l.ID)
 	}
 	imported, err := s.Store.Imported(ctx, rollup.LinkRows, ids...)
 	if err != nil {
 		return nil, err
 	}
-	counted := map[uint64]int64{}
-	for account := range accounts {
-		err := rollup.SumLinks(ctx, s.Store, []rollup.Range{rollup.AllTime(rollup.AccountLinks, account)}, nil, func(id uint64, clicks int64) {
-			if id >= first && id <= last {
-				counted[id] += clicks
-			}
-		})
-		if err != nil {
+	counted := map[int64]map[uint64]int64{}
+	for account, own := range byAccount {
+		if counted[account], err = rollup.LinkTotals(ctx, s.Store, account, own); err != nil {
 			return nil, err
 		}
 	}
 	tallies := make([]Tally, len(links))
 	for i, l := range links {
-		tallies[i] = Tally{counted[l.ID], imported[int64(l.ID)]}
+		tallies[i] = Tally{counted[l.Account][l.ID], imported[int64(l.ID)]}
 	}
 	return tallies, nil
 }

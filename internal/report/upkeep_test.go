@@ -266,3 +266,45 @@ func TestImportedClicksCountOnlyForAllTime(t *testing.T) {
 		equal(r.t, "totals", totals, map[uint64]int64{l.ID: 501, other.ID: 0})
 	})
 }
+
+func TestTotalsReadOnlyTheLinksAskedFor(t *testing.T) {
+	r := onSQLite(t)
+	var links []*link.Link
+	want := map[uint64]int64{}
+	for i, id := range []uint64{1<<16 - 1, 1 << 16, 1<<16 + 1, 5 << 16, 1 << 41} {
+		links, want[id] = append(links, &link.Link{ID: id, Account: account.OperatorID}), int64(i)
+		for range i {
+			r.buffer.Add(hit(links[i], daysAgo(1), 1, android))
+			r.count()
+		}
+	}
+	for i := range uint64(50_000) {
+		r.buffer.Add(hit(&link.Link{ID: 6<<16 + i, Account: account.OperatorID}, daysAgo(1), 1, android))
+	}
+	r.count()
+	for range 2 {
+		store := &metered{Store: r.store.Clicks()}
+		totals, err := (&report.Service{Store: store}).Totals(t.Context(), links)
+		must(t, err)
+		equal(t, "totals", totals, want)
+		if store.bytes == 0 || store.bytes > 1000 {
+			t.Errorf("read %d bytes for five links", store.bytes)
+		}
+		_, err = r.Replay(t.Context(), operator, "", "")
+		must(t, err)
+		r.count()
+	}
+}
+
+type metered struct {
+	report.Store
+	bytes int
+}
+
+func (m *metered) ChunksFrom(ctx context.Context, key rollup.Key, seq int) ([]rollup.Chunk, error) {
+	chunks, err := m.Store.ChunksFrom(ctx, key, seq)
+	for _, chunk := range chunks {
+		m.bytes += len(chunk.Data)
+	}
+	return chunks, err
+}

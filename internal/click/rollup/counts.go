@@ -3,15 +3,32 @@ package rollup
 import (
 	"encoding/binary"
 	"math"
-	"math/bits"
-
-	"hop/internal/pace"
 )
 
-// Counts packs numbers by key, in ascending order of key. Each entry is a varint
-// of the step from the last key, doubled; its low bit says that the number is
-// not 1, and follows as a signed varint.
+// Counts packs numbers by key, in ascending order of key. An entry is the step
+// from the last key and the number. Where links are tapped at random, a long step
+// comes with a 1 and a larger number with a short step, so one byte mostly holds
+// both, and is read without a branch.
 type Counts []byte
+
+// The first byte of an entry.
+const (
+	// Below several, it is the step, and the number is 1.
+	several = 0x80
+	// Below farOne, it is several + 8*(number-2) + step.
+	farOne = 0xf8 // the number is 1, and the step follows as a varint
+	spelt  = 0xf9 // the step follows, and then the number as a signed varint
+)
+
+var shortEntries = func() (entries [256]struct{ step, n uint8 }) {
+	for b := range uint8(farOne) {
+		entries[b].step, entries[b].n = b, 1
+		if b >= several {
+			entries[b].step, entries[b].n = b%8, (b-several)/8+2
+		}
+	}
+	return entries
+}()
 
 type countsWriter struct {
 	counts Counts
@@ -19,16 +36,19 @@ type countsWriter struct {
 }
 
 func (w *countsWriter) put(key uint64, n int64) {
-	if n == 0 {
+	switch step := key - w.last; {
+	case n == 0:
 		return
+	case n == 1 && step < several:
+		w.counts = append(w.counts, byte(step))
+	case uint64(n-2) < (farOne-several)/8 && step < 8:
+		w.counts = append(w.counts, several+8*byte(n-2)+byte(step))
+	case n == 1:
+		w.counts = binary.AppendUvarint(append(w.counts, farOne), step)
+	default:
+		w.counts = binary.AppendVarint(binary.AppendUvarint(append(w.counts, spelt), step), n)
 	}
-	step := (key - w.last) << 1
 	w.last = key
-	if n == 1 {
-		w.counts = binary.AppendUvarint(w.counts, step)
-	} else {
-		w.counts = binary.AppendVarint(binary.AppendUvarint(w.counts, step|1), n)
-	}
 }
 
 // countsReader stands on one entry, or on noKey after the last.
@@ -41,15 +61,24 @@ type countsReader struct {
 
 const noKey = math.MaxUint64
 
+func (c Counts) reader() countsReader {
+	r := countsReader{counts: c}
+	r.next()
+	return r
+}
+
 func (r *countsReader) next() {
 	if r.at >= len(r.counts) {
 		r.key = noKey
 		return
 	}
-	step := uvarint(r.counts, &r.at)
-	r.key += step >> 1
-	r.n = 1
-	if step&1 != 0 {
+	first := r.counts[r.at]
+	r.at++
+	if first < farOne {
+		r.key, r.n = r.key+uint64(shortEntries[first].step), int64(shortEntries[first].n)
+		return
+	}
+	if r.key, r.n = r.key+uvarint(r.counts, &r.at), 1; first == spelt {
 		r.n = unzigzag(uvarint(r.counts, &r.at))
 	}
 }
@@ -70,11 +99,8 @@ func unzigzag(v uint64) int64 { return int64(v>>1) ^ -int64(v&1) }
 
 // All yields the entries in order.
 func (c Counts) All(yield func(key uint64, n int64) bool) {
-	r := countsReader{counts: c}
-	for r.next(); r.key != noKey; r.next() {
-		if !yield(r.key, r.n) {
-			return
-		}
+	for r := c.reader(); r.key != noKey && yield(r.key, r.n); {
+		r.next()
 	}
 }
 
@@ -83,9 +109,7 @@ func (c Counts) plus(other Counts) Counts {
 		return other
 	}
 	w := countsWriter{counts: make(Counts, 0, len(c)+len(other))}
-	a, b := countsReader{counts: c}, countsReader{counts: other}
-	a.next()
-	b.next()
+	a, b := c.reader(), other.reader()
 	for key := min(a.key, b.key); key != noKey; key = min(a.key, b.key) {
 		var n int64
 		if a.key == key {
@@ -107,80 +131,4 @@ func (c Counts) negated() Counts {
 		w.put(key, -n)
 	}
 	return w.counts
-}
-
-// sum adds up many long lists, less some others, and yields the keys whose sum
-// is not zero, in order. It works through a window of keys at a time, which
-// stays in the processor's cache however many there are.
-func sum(plus, minus []Counts, yield func(key uint64, n int64)) {
-	const window = 1 << 12
-	var (
-		sums [window]int64
-		used [window / 64]uint64
-	)
-	readers := make([]countsReader, 0, len(plus)+len(minus))
-	base := uint64(noKey)
-	for _, lists := range [][]Counts{plus, minus} {
-		for _, counts := range lists {
-			r := countsReader{counts: counts}
-			r.next()
-			readers, base = append(readers, r), min(base, r.key)
-		}
-	}
-	for base != noKey {
-		nextBase := uint64(noKey)
-		for i := range readers {
-			sign := int64(1)
-			if i >= len(plus) {
-				sign = -1
-			}
-			r := &readers[i]
-			for ; r.key-base < window; r.next() {
-				at := r.key - base
-				sums[at] += sign * r.n
-				used[at/64] |= 1 << (at % 64)
-			}
-			nextBase = min(nextBase, r.key)
-		}
-		for word, set := range used {
-			for ; set != 0; set &= set - 1 {
-				at := word*64 + bits.TrailingZeros64(set)
-				if sums[at] != 0 {
-					yield(base+uint64(at), sums[at])
-					sums[at] = 0
-				}
-			}
-		}
-		clear(used[:])
-		base = nextBase
-		pace.Breathe()
-	}
-}
-
-// sortKeys is a radix sort of the bits in which the keys differ. On a second's
-// worth of link ids it is several times faster than a comparison sort.
-func sortKeys(keys []uint64) []uint64 {
-	const digit = 11
-	var differ uint64
-	for _, key := range keys {
-		differ |= key ^ keys[0]
-	}
-	spare := make([]uint64, len(keys))
-	for shift := bits.TrailingZeros64(differ); shift < bits.Len64(differ); shift += digit {
-		var starts [1 << digit]int32
-		for _, key := range keys {
-			starts[key>>shift%(1<<digit)]++
-		}
-		var at int32
-		for i, n := range starts {
-			starts[i], at = at, at+n
-		}
-		for _, key := range keys {
-			d := key >> shift % (1 << digit)
-			spare[starts[d]] = key
-			starts[d]++
-		}
-		keys, spare = spare, keys
-	}
-	return keys
 }

@@ -11,14 +11,14 @@ import (
 )
 
 func TestCountsAddUpLikeMaps(t *testing.T) {
-	keys := rapid.OneOf(rapid.Uint64Range(0, 50), rapid.Uint64Range(4000, 4200), rapid.Uint64Range(0, 1<<61))
+	keys := rapid.OneOf(rapid.Uint64Range(0, 50), rapid.Uint64Range(4000, 4400), rapid.Uint64Range(0, 1<<61))
 	rapid.Check(t, func(t *rapid.T) {
 		var lists [2][]Counts
 		var running Counts
 		want := map[uint64]int64{}
-		for i, entries := range rapid.SliceOf(rapid.MapOf(keys, rapid.Int64Range(-3, 300))).Draw(t, "lists") {
+		for i, entries := range rapid.SliceOf(rapid.MapOf(keys, rapid.OneOf(rapid.Int64Range(-3, 20), rapid.Int64Range(0, 1<<40)))).Draw(t, "lists") {
 			var w countsWriter
-			for _, key := range sortKeys(slices.Collect(maps.Keys(entries))) {
+			for _, key := range slices.Sorted(maps.Keys(entries)) {
 				w.put(key, entries[key])
 				want[key] += entries[key] * int64(1-i%2*2)
 			}
@@ -29,7 +29,11 @@ func TestCountsAddUpLikeMaps(t *testing.T) {
 		}
 		maps.DeleteFunc(want, func(_ uint64, n int64) bool { return n == 0 })
 		var summed countsWriter
-		sum(lists[0], lists[1], summed.put)
+		sum(lists[0], lists[1], func(first uint64, sums *[blockSize]int64) {
+			for i, n := range sums {
+				summed.put(first+uint64(i), n)
+			}
+		})
 		if !maps.Equal(maps.Collect(running.All), want) || !slices.Equal(summed.counts, running) {
 			t.Fatalf("plus gave %v and sum %v, want %v", maps.Collect(running.All), maps.Collect(summed.counts.All), want)
 		}
@@ -38,19 +42,23 @@ func TestCountsAddUpLikeMaps(t *testing.T) {
 
 func TestSketchesAreWithinTwoPercent(t *testing.T) {
 	random := rand.New(rand.NewPCG(5, 6))
-	for _, n := range []int{1, 300, exactVisitors, exactVisitors + 1, 9000, 30_000, 80_000, 160_000, 1_000_000, 4_000_000} {
-		visitors := make([]uint32, n)
-		for i := range visitors {
-			visitors[i] = random.Uint32()
+	var s scratch
+	for _, n := range []int{1, 300, exactVisitors, exactVisitors + 1, 9000, 30_000, 80_000, 160_000, 1_000_000} {
+		// Each visitor has a hash for shared links, and a personal link of their own.
+		clicks := make([]Event, n)
+		for i := range clicks {
+			clicks[i] = Event{Visitor: random.Uint32(), Link: uint64(1000 + i)}
 		}
-		// Overlapping parts, small and large.
-		var rows []Row
-		for _, part := range [][]uint32{visitors[:n/2], visitors[n/3:], visitors[:min(n, 100)], nil} {
-			rows = append(rows, Row{Visitors: newSketch(slices.Clone(part))})
+		var shared, personal []Row
+		for _, part := range [][]Event{clicks[:n/2], clicks[n/3:], clicks[:min(n, 100)], nil} {
+			shared = append(shared, Row{Visitors: s.visitors(part)})
+			personal = append(personal, Row{Visitors: newSketch(peopleByLink(s.hits(part, 0)))})
 		}
-		got, err := Distinct(rows)
-		if err != nil || n <= exactVisitors && got != int64(n) || math.Abs(float64(got)/float64(n)-1) > 0.02 {
-			t.Errorf("%d visitors: %d, %v", n, got, err)
+		for _, rows := range [][]Row{shared, personal} {
+			got, err := Distinct(rows)
+			if err != nil || n <= exactVisitors && got != int64(n) || math.Abs(float64(got)/float64(n)-1) > 0.02 {
+				t.Errorf("%d visitors: %d, %v", n, got, err)
+			}
 		}
 	}
 }

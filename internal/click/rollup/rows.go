@@ -1,7 +1,7 @@
 package rollup
 
 import (
-	"slices"
+	"bytes"
 
 	"hop/internal/pace"
 )
@@ -35,138 +35,137 @@ func (r *Row) Slots(slots []Slot) []Slot {
 	return slots
 }
 
-// add leaves Uniques to settle.
-func (r *Row) add(other *Row) (err error) {
-	r.Series = r.Series.plus(other.Series)
-	r.Breakdown = r.Breakdown.plus(other.Breakdown)
-	r.Visitors, err = union(r.Visitors, other.Visitors)
-	return err
-}
-
-func (r *Row) settle() (err error) {
-	r.Breakdown = r.Breakdown.bounded()
-	if r.Part == DayPart {
-		r.Uniques, err = r.Visitors.estimate()
-	}
-	return err
-}
-
-// summer turns events into what they add to rows.
-type summer struct {
-	events   *Events
-	clicks   []int64 // by label; all zero between groups
-	met      []Label
-	entries  []labelled
-	visitors []uint32
-}
-
-// rows returns the quarters' and days' rows of a kind, for the ids that id gives.
-func (e *Events) rows(kind Kind, id func(*Event) (int64, bool)) []Row {
-	s := summer{events: e, clicks: make([]int64, max(1, len(e.labels)))}
-	quarters := e.groupBy(Quarter, id)
-	rows := make([]Row, 0, 2*len(quarters))
-	days := make(map[Key][]int, len(quarters))
-	for i, g := range quarters {
-		rows = append(rows, s.sum(Key{kind, g.id, QuarterPart, g.start}, g.members))
-		day := Key{kind, g.id, DayPart, Floor(g.start, Day)}
-		days[day] = append(days[day], i)
-	}
-	for key, parts := range days {
-		day := rows[parts[0]]
-		if len(parts) > 1 {
-			var members []int32
-			for _, i := range parts {
-				members = append(members, quarters[i].members...)
-			}
-			day = s.sum(key, members)
-		}
-		day.Key, day.Series = key, nil
-		for _, i := range parts {
-			day.Series = day.Series.plus(coarse(&rows[i]))
-		}
-		rows = append(rows, day)
-	}
-	return rows
-}
-
-// coarse is a quarter's series with its minutes run together.
-func coarse(quarter *Row) Counts {
-	var sums [2]int64
-	for key, n := range quarter.Series.All {
-		sums[key&1] += n
-	}
-	var w countsWriter
-	w.put(seriesKey(quarter.Start, false), sums[0])
-	w.put(seriesKey(quarter.Start, true), sums[1])
-	return w.counts
-}
-
-// sum makes a row, whose series is right only for a quarter.
-func (s *summer) sum(key Key, members []int32) Row {
-	var minutes [Quarter / Minute]Slot
+// row sums a group of events, all of one quarter or one day as part says.
+func (e *Events) row(group []Event, part int64, columns Columns) Row {
 	pace.Breathe()
-	s.met, s.entries, s.visitors = s.met[:0], s.entries[:0], s.visitors[:0]
-	for _, i := range members {
-		event := &s.events.List[i]
-		minute := &minutes[event.Time%Quarter/Minute]
-		if event.Verdict == Person {
-			s.visitors = append(s.visitors, event.Visitor)
-		} else {
-			minute.Bots++
-		}
-		people := event.Verdict.people()
-		if people == 0 {
-			continue
-		}
-		minute.Clicks += people
-		for _, label := range &event.Labels {
-			if s.clicks[label] == 0 {
-				s.met = append(s.met, label)
-			}
-			s.clicks[label] += people
-		}
+	row := Row{Key: Key{Part: part, Start: Floor(group[0].Time, spans[part])}}
+	if columns&WithSeries != 0 {
+		row.Series = series(group, row.Key)
 	}
-
-	for _, label := range s.met {
-		if label != 0 && s.clicks[label] != 0 {
-			s.entries = append(s.entries, labelled{s.events.labels[label], s.clicks[label]})
-		}
-		s.clicks[label] = 0
+	if columns&WithBreakdown != 0 {
+		row.Breakdown = e.breakdown(group)
 	}
-	pace.Breathe()
-	series := countsWriter{counts: make(Counts, 0, 24)}
-	for i, minute := range minutes {
-		series.put(seriesKey(key.Start+int64(i)*Minute, false), minute.Clicks)
-		series.put(seriesKey(key.Start+int64(i)*Minute, true), minute.Bots)
-	}
-	row := Row{Key: key, Series: series.counts, Breakdown: packBreakdown(s.entries)}
-	if key.Kind != CampaignRows { // a campaign's uniques are its links that were tapped
-		row.Visitors = newSketch(s.visitors)
+	if columns&WithVisitors != 0 {
+		row.Visitors = e.visitors(group)
 	}
 	return row
 }
 
-// merged adds the stored rows into the fresh ones that have the same keys, and
-// returns those with the other stored ones after them.
-func merged(fresh, stored []Row) ([]Row, error) {
-	index := make(map[Key]int, len(fresh))
-	for i, row := range fresh {
-		index[row.Key] = i
+var spans = [...]int64{QuarterPart: Quarter, DayPart: Day}
+
+func series(group []Event, key Key) Counts {
+	step := [...]int64{QuarterPart: Minute, DayPart: Quarter}[key.Part]
+	var hits [Day / Quarter][Retracted + 1]int64
+	var slot, start int64
+	for i := range group {
+		event := &group[i]
+		if uint64(event.Time-start) >= uint64(step) { // seldom, which saves dividing
+			slot = (event.Time - key.Start) / step
+			start = key.Start + slot*step
+		}
+		hits[slot][event.Verdict&3]++
 	}
-	all := slices.Clone(fresh)
-	for _, row := range stored {
-		pace.Breathe()
-		if i, ok := index[row.Key]; !ok {
-			all = append(all, row)
-		} else if err := all[i].add(&row); err != nil {
-			return nil, err
+	w := countsWriter{counts: make(Counts, 0, 24)}
+	for i, n := range hits[:spans[key.Part]/step] {
+		start := key.Start + int64(i)*step
+		w.put(seriesKey(start, false), n[Person]-n[Retracted])
+		w.put(seriesKey(start, true), n[Robot]+n[Suspect]+n[Retracted])
+	}
+	return w.counts
+}
+
+func (e *Events) breakdown(group []Event) Breakdown {
+	if len(e.clicks) <= len(e.labels) {
+		e.clicks = make([]int64, 2*len(e.labels)+1)
+	}
+	clicks, met := e.clicks, e.met[:0]
+	for i := range group {
+		people := group[i].Verdict.people()
+		if people == 0 {
+			continue
+		}
+		for _, label := range &group[i].Labels {
+			if clicks[label] == 0 {
+				met = append(met, label)
+			}
+			clicks[label] += people
 		}
 	}
-	for i := range fresh {
-		pace.Breathe()
-		if err := all[i].settle(); err != nil {
-			return nil, err
+	e.met, e.entries = met, e.entries[:0]
+	for _, label := range met {
+		if label != 0 && clicks[label] != 0 {
+			e.entries = append(e.entries, labelled{e.labels[label], clicks[label]})
+		}
+		clicks[label] = 0
+	}
+	pace.Breathe()
+	return packBreakdown(e.entries)
+}
+
+// andDay returns a quarter's row as one of the given subject, and what it adds to its day's.
+func (r Row) andDay(kind Kind, id int64) []Row {
+	r.Kind, r.ID = kind, id
+	var sums [2]int64
+	for key, n := range r.Series.All {
+		sums[key&1] += n
+	}
+	var series countsWriter
+	series.put(seriesKey(r.Start, false), sums[0])
+	series.put(seriesKey(r.Start, true), sums[1])
+	day := r
+	day.Part, day.Start, day.Series = DayPart, Floor(r.Start, Day), series.counts
+	return []Row{r, day}
+}
+
+// merged adds together the fresh and stored rows that have the same key.
+func merged(fresh, stored []Row) ([]Row, error) {
+	parts := make(map[Key][]Row, len(fresh))
+	for _, row := range fresh {
+		parts[row.Key] = append(parts[row.Key], row)
+	}
+	all := make([]Row, 0, max(len(parts), len(stored)))
+	for _, row := range stored {
+		if more := parts[row.Key]; more != nil {
+			parts[row.Key] = append(more, row)
+		} else {
+			all = append(all, row)
+		}
+	}
+	for _, row := range fresh {
+		if rows := parts[row.Key]; rows != nil {
+			delete(parts, row.Key)
+			sum, err := sumRows(rows)
+			if err != nil {
+				return nil, err
+			}
+			all = append(all, sum)
 		}
 	}
 	return all, nil
+}
+
+// sumRows adds up rows of one key. The stored one, if any, is last.
+func sumRows(rows []Row) (sum Row, err error) {
+	pace.Breathe()
+	last := rows[len(rows)-1]
+	sum = Row{Key: last.Key, Breakdown: sumBreakdowns(rows).bounded(), Uniques: last.Uniques}
+	for _, row := range rows {
+		sum.Series = sum.Series.plus(row.Series)
+	}
+	if sum.Visitors, err = union(rows); err != nil || sum.Part != DayPart {
+		return sum, err
+	}
+	// Estimating takes over a millisecond, and those who come again do not change it.
+	if sum.Uniques == 0 || !bytes.Equal(sum.Visitors, last.Visitors) {
+		sum.Uniques, err = sum.Visitors.estimate()
+	}
+	return sum, err
+}
+
+// sumBreakdowns works by halves, so that no entry is copied often.
+func sumBreakdowns(rows []Row) Breakdown {
+	if len(rows) == 1 {
+		return rows[0].Breakdown
+	}
+	return sumBreakdowns(rows[:len(rows)/2]).plus(sumBreakdowns(rows[len(rows)/2:]))
 }

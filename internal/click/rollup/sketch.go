@@ -1,16 +1,16 @@
 package rollup
 
 import (
-	"encoding/binary"
 	"fmt"
-	"slices"
 
 	"github.com/axiomhq/hyperloglog"
 )
 
-// Sketch counts distinct visitors. While they are few it is a 0 and their
-// 32-bit hashes in order, which is exact, and cheap enough to make for every
-// link. After that it is a HyperLogLog, whose encoding never starts with 0.
+// Sketch counts distinct visitors, each known by a number: a hash of address
+// and user agent, or the id of a personal link. While they are few it is a 0 and
+// the Counts of their clicks, which is exact, lets a click be taken back, and is
+// cheap enough to make for every link. After that it is a HyperLogLog, whose
+// encoding never starts with 0.
 type Sketch []byte
 
 const (
@@ -19,48 +19,89 @@ const (
 	precision = 15
 )
 
-// newSketch reorders visitors.
-func newSketch(visitors []uint32) Sketch {
-	if len(visitors) == 0 {
-		return nil
+// visitors sketches the people among clicks on shared links.
+func (s *scratch) visitors(group []Event) Sketch {
+	s.keys = s.keys[:0]
+	for i := range group {
+		if group[i].Verdict == Person {
+			s.keys = append(s.keys, uint64(group[i].Visitor))
+		}
 	}
-	// Far more clicks than the limit are not worth sorting, unless few people made them.
-	if len(visitors) <= 4*exactVisitors || few(visitors) {
-		slices.Sort(visitors)
-		visitors = slices.Compact(visitors)
-	}
-	if len(visitors) > exactVisitors {
+	if len(s.keys) > exactVisitors && many(s.keys) { // not worth sorting
 		dense := newDense()
-		for _, visitor := range visitors {
+		for _, visitor := range s.keys {
 			dense.InsertHash(spread(visitor))
 		}
 		return packDense(dense)
 	}
-	sketch := make(Sketch, 1, 1+4*len(visitors))
-	for _, visitor := range visitors {
-		sketch = binary.BigEndian.AppendUint32(sketch, visitor)
+	s.sortKeys(0)
+	w := countsWriter{counts: make(Counts, 0, 6*min(len(s.keys), exactVisitors))}
+	first := 0
+	for i, visitor := range s.keys {
+		if i+1 == len(s.keys) || s.keys[i+1] != visitor {
+			w.put(visitor, int64(i+1-first))
+			first = i + 1
+		}
 	}
-	return sketch
+	return newSketch(w.counts)
 }
 
-// few is false only if there are certainly more distinct visitors than exactVisitors.
-func few(visitors []uint32) bool {
+// many is true only if there are certainly more distinct hashes than exactVisitors.
+func many(hashes []uint64) bool {
 	var seen [1 << 16]bool
 	n := 0
-	for _, visitor := range visitors {
-		if !seen[uint16(visitor)] {
-			seen[uint16(visitor)] = true
+	for _, hash := range hashes {
+		if !seen[uint16(hash)] {
+			seen[uint16(hash)] = true
 			if n++; n > exactVisitors {
-				return false
+				return true
 			}
 		}
 	}
-	return true
+	return false
 }
 
-// spread widens a hash to the 64 bits that HyperLogLog reads.
-func spread(visitor uint32) uint64 {
-	return uint64(visitor)<<32 | uint64(visitor)*0x9E3779B97F4A7C15>>32
+// newSketch takes clicks by visitor.
+func newSketch(clicks Counts) Sketch {
+	if len(clicks) == 0 {
+		return nil
+	}
+	if !clicks.tooMany() {
+		return append(Sketch{0}, clicks...)
+	}
+	dense := newDense()
+	clicks.insertInto(dense)
+	return packDense(dense)
+}
+
+// visitors counts those who have any click, but stops at most.
+func (c Counts) visitors(most int64) (n int64) {
+	for r := c.reader(); r.key != noKey && n < most; r.next() {
+		if r.n > 0 {
+			n++
+		}
+	}
+	return n
+}
+
+func (c Counts) tooMany() bool {
+	return len(c) > exactVisitors && c.visitors(exactVisitors+1) > exactVisitors
+}
+
+func (c Counts) insertInto(dense *hyperloglog.Sketch) {
+	for r := c.reader(); r.key != noKey; r.next() {
+		if r.n > 0 {
+			dense.InsertHash(spread(r.key))
+		}
+	}
+}
+
+// spread makes even consecutive numbers look as random as HyperLogLog needs. It is SplitMix64.
+func spread(visitor uint64) uint64 {
+	x := visitor * 0x9E3779B97F4A7C15
+	x = (x ^ x>>30) * 0xBF58476D1CE4E5B9
+	x = (x ^ x>>27) * 0x94D049BB133111EB
+	return x ^ x>>31
 }
 
 func newDense() *hyperloglog.Sketch {
@@ -73,39 +114,37 @@ func packDense(dense *hyperloglog.Sketch) Sketch {
 	return sketch
 }
 
-// union returns a sketch of everyone in any of the given ones.
-func union(sketches ...Sketch) (Sketch, error) {
-	sketches = slices.DeleteFunc(sketches, func(s Sketch) bool { return len(s) == 0 })
-	if len(sketches) == 1 {
-		return sketches[0], nil
+// union returns a sketch of the visitors of all the rows.
+func union(rows []Row) (Sketch, error) {
+	if len(rows) == 1 {
+		return rows[0].Visitors, nil
 	}
-	var visitors []uint32
-	var dense hyperloglog.Sketch
-	anyDense := false
-	for _, sketch := range sketches {
-		if sketch[0] == 0 {
-			visitors = slices.Grow(visitors, len(sketch)/4)
-			for hash := range slices.Chunk(sketch[1:], 4) {
-				visitors = append(visitors, binary.BigEndian.Uint32(hash))
+	var exact Counts
+	var dense *hyperloglog.Sketch
+	for _, row := range rows {
+		switch sketch := row.Visitors; {
+		case len(sketch) == 0:
+		case sketch[0] == 0 && dense != nil:
+			Counts(sketch[1:]).insertInto(dense)
+		case sketch[0] == 0:
+			if exact = exact.plus(Counts(sketch[1:])); exact.tooMany() {
+				dense = newDense()
 			}
-			continue
+		default:
+			part, err := sketch.dense()
+			if err == nil && dense != nil {
+				err = part.Merge(dense)
+			}
+			if dense = part; err != nil {
+				return nil, err
+			}
 		}
-		part, err := sketch.dense()
-		if err == nil {
-			err = dense.Merge(part)
-		}
-		if err != nil {
-			return nil, err
-		}
-		anyDense = true
 	}
-	if !anyDense {
-		return newSketch(visitors), nil
+	if dense == nil {
+		return newSketch(exact), nil
 	}
-	for _, visitor := range visitors {
-		dense.InsertHash(spread(visitor))
-	}
-	return packDense(&dense), nil
+	exact.insertInto(dense)
+	return packDense(dense), nil
 }
 
 func (s Sketch) dense() (*hyperloglog.Sketch, error) {
@@ -117,8 +156,11 @@ func (s Sketch) dense() (*hyperloglog.Sketch, error) {
 }
 
 func (s Sketch) estimate() (int64, error) {
-	if len(s) == 0 || s[0] == 0 {
-		return int64(len(s) / 4), nil
+	if len(s) == 0 {
+		return 0, nil
+	}
+	if s[0] == 0 {
+		return Counts(s[1:]).visitors(exactVisitors), nil
 	}
 	dense, err := s.dense()
 	if err != nil {
@@ -129,11 +171,7 @@ func (s Sketch) estimate() (int64, error) {
 
 // Distinct estimates how many visitors the rows, all of one day, have between them.
 func Distinct(rows []Row) (int64, error) {
-	sketches := make([]Sketch, len(rows))
-	for i, row := range rows {
-		sketches[i] = row.Visitors
-	}
-	all, err := union(sketches...)
+	all, err := union(rows)
 	if err != nil {
 		return 0, err
 	}

@@ -48,7 +48,7 @@ const (
 const (
 	QuarterPart int64 = iota
 	DayPart
-	AllTimePart // Start is 0; clicks by link only
+	AllTimePart // clicks by link only; Start is no time
 )
 
 // Key names a row or a chain.
@@ -85,6 +85,8 @@ const (
 	WithSeries Columns = 1 << iota
 	WithBreakdown
 	WithVisitors
+
+	EveryColumn = WithSeries | WithBreakdown | WithVisitors
 )
 
 // Chunk is one piece of a chain. Pieces are numbered from 0.

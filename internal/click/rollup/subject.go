@@ -12,7 +12,8 @@ type Subject struct {
 	reader  Reader
 	kind    Kind
 	id      int64
-	pending []Row
+	pending Events
+	days    map[int64][]Event // the same, by the start of their day
 }
 
 // OfCampaign reads a campaign's rows.
@@ -23,7 +24,8 @@ func OfAccount(r Reader, id int64) *Subject { return &Subject{reader: r, kind: A
 
 // OfLink reads a link's rows. For a campaign's link these have a series only.
 func OfLink(ctx context.Context, r Reader, link uint64, campaign int64) (*Subject, error) {
-	var events Events
+	s := &Subject{reader: r, kind: LinkRows, id: int64(link), days: map[int64][]Event{}}
+	events := &s.pending
 	if campaign != 0 {
 		err := eachSettledTap(ctx, r, campaign, int64(link>>pageBits), func(t tap, verdict Verdict) {
 			if t.place == link%pageSize {
@@ -42,30 +44,49 @@ func OfLink(ctx context.Context, r Reader, link uint64, campaign int64) (*Subjec
 			events.readTail(chunk, func(other uint64) bool { return other == link })
 		}
 	}
-	return &Subject{r, LinkRows, int64(link), events.rows(LinkRows, byLink)}, nil
+	for _, day := range events.groupBy(Day, allAlike) {
+		s.days[Floor(day[0].Time, Day)] = day
+	}
+	return s, nil
 }
 
-// Rows returns the rows of a part that start in [from, to), in order. Columns
-// that were not asked for may be incomplete, and Uniques is right only WithVisitors.
+func allAlike(*Event) int64 { return 0 }
+
+// Rows returns the rows of a part that start in [from, to), in order. Uniques
+// is right only WithVisitors.
 func (s *Subject) Rows(ctx context.Context, part, from, to int64, columns Columns) ([]Row, error) {
-	var fresh []Row
-	for _, row := range s.pending {
-		if row.Part == part && row.Start >= from && row.Start < to {
-			fresh = append(fresh, row)
-		}
-	}
 	stored, err := s.reader.Rows(ctx, Range{s.kind, s.id, part, from, to}, columns)
 	if err != nil {
 		return nil, err
 	}
-	rows, err := merged(fresh, stored)
+	rows, err := merged(s.pendingRows(part, from, to, columns), stored)
 	slices.SortFunc(rows, func(a, b Row) int { return cmp.Compare(a.Start, b.Start) })
 	return rows, err
 }
 
+func (s *Subject) pendingRows(part, from, to int64, columns Columns) (rows []Row) {
+	for start, day := range s.days {
+		if start+Day <= from || start >= to {
+			continue
+		}
+		groups := [][]Event{day}
+		if part == QuarterPart {
+			groups = (&Events{List: day}).groupBy(Quarter, allAlike)
+		}
+		for _, group := range groups {
+			if start := Floor(group[0].Time, spans[part]); start >= from && start < to {
+				row := s.pending.row(group, part, columns)
+				row.Kind, row.ID = s.kind, s.id
+				rows = append(rows, row)
+			}
+		}
+	}
+	return rows
+}
+
 // Uniques returns a day's count of visitors, given its row as read without them.
 func (s *Subject) Uniques(ctx context.Context, day Row) (int64, error) {
-	if !slices.ContainsFunc(s.pending, func(row Row) bool { return row.Key == day.Key }) {
+	if s.days[day.Start] == nil {
 		return day.Uniques, nil
 	}
 	rows, err := s.Rows(ctx, DayPart, day.Start, day.Start+1, WithVisitors)

@@ -2,6 +2,7 @@ package rollup
 
 import (
 	"encoding/binary"
+	"slices"
 
 	"hop/internal/pace"
 )
@@ -16,29 +17,35 @@ import (
 // spelt out where they first appear.
 const (
 	shards         = 256
+	noShard        = -1
 	tailDimensions = Campaign
 )
 
 func shardOf(link uint64) int64 { return int64(link % shards) }
 
-// tailChunks packs the events that keep says yes to.
-func (e *Events) tailChunks(keep func(*Event) bool) []Chunk {
+func byShard(event *Event) int64 {
+	if event.Campaign != 0 {
+		return noShard
+	}
+	return shardOf(event.Link)
+}
+
+// tailChunks packs the clicks on shared links.
+func (e *Events) tailChunks() []Chunk {
 	var chunks []Chunk
-	var members []Event
 	numbers := make([]uint64, max(1, len(e.labels)))
-	for _, g := range e.groupBy(Day, func(event *Event) (int64, bool) { return shardOf(event.Link), keep(event) }) {
+	for _, group := range e.groupBy(Day, byShard) {
+		key := Key{Tail, byShard(&group[0]), 0, Floor(group[0].Time, Day)}
+		if key.ID == noShard {
+			continue
+		}
 		var met []Label
 		pace.Breathe()
-		data := binary.AppendUvarint(make([]byte, 0, 256+24*len(g.members)), uint64(len(g.members)))
-		// The members lie far apart. In a loop that only copies, their cache misses overlap.
-		members = members[:0]
-		for _, i := range g.members {
-			members = append(members, e.List[i])
-		}
-		for i := range members {
-			event := &members[i]
+		data := binary.AppendUvarint(make([]byte, 0, 256+24*len(group)), uint64(len(group)))
+		for i := range group {
+			event := &group[i]
 			data = binary.AppendUvarint(data, event.Link/shards)
-			minute := uint64((event.Time-g.start)/Minute) << 1
+			minute := uint64((event.Time-key.Start)/Minute) << 1
 			if event.Verdict != Person {
 				data = binary.AppendUvarint(data, minute|1)
 				continue
@@ -58,7 +65,7 @@ func (e *Events) tailChunks(keep func(*Event) bool) []Chunk {
 		for _, label := range met {
 			numbers[label] = 0
 		}
-		chunks = append(chunks, Chunk{Key: Key{Tail, g.id, 0, g.start}, Data: data})
+		chunks = append(chunks, Chunk{Key: key, Data: data})
 	}
 	return chunks
 }
@@ -87,11 +94,13 @@ func (e *Events) readTail(chunk Chunk, keep func(link uint64) bool) {
 					event.Labels[d] = labels[number]
 				}
 			}
-			if keep(event.Link) {
-				e.List = append(e.List, event)
+			if !keep(event.Link) {
+				continue
 			}
+			if len(e.List) == cap(e.List) {
+				e.List = slices.Grow(e.List, 3*len(e.List)) // append's small steps would copy a busy link's clicks five times
+			}
+			e.List = append(e.List, event)
 		}
 	}
 }
-
-func byLink(event *Event) (int64, bool) { return int64(event.Link), true }

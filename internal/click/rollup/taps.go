@@ -19,24 +19,47 @@ const (
 	tapSize  = 6
 )
 
-// tapChunks packs the members, which are of one campaign and one day.
-func (e *Events) tapChunks(g group) []Chunk {
-	day := Floor(g.start, Day)
-	pages := map[uint64]*[]byte{}
-	pace.Breathe()
-	for _, i := range g.members {
-		event := &e.List[i]
-		data := pages[event.Link>>pageBits]
-		if data == nil {
-			data = new([]byte)
-			pages[event.Link>>pageBits] = data
-		}
-		packed := event.Link%pageSize | uint64(event.Time-day)<<pageBits | uint64(event.Verdict)<<(pageBits+timeBits)
-		*data = binary.LittleEndian.AppendUint64(*data, packed)[:len(*data)+tapSize]
+// A hit is a click of a known quarter in one word, so that it sorts quickly: the
+// link, whose id is under 62^7, the millisecond of the quarter, and the verdict.
+const hitLinkShift = 22
+
+// hits returns the group, which is of the quarter, in order of link. The next use of s overwrites them.
+func (s *scratch) hits(group []Event, quarter int64) []uint64 {
+	s.keys = resized(s.keys, len(group))
+	for i := range group {
+		event := &group[i]
+		s.keys[i] = event.Link<<hitLinkShift | uint64(event.Time-quarter)<<2 | uint64(event.Verdict)
 	}
-	chunks := make([]Chunk, 0, len(pages))
-	for page, data := range pages {
-		chunks = append(chunks, Chunk{Key: Key{Taps, g.id, int64(page), day}, Data: *data})
+	s.sortKeys(hitLinkShift)
+	return s.keys
+}
+
+// peopleByLink sums hits.
+func peopleByLink(hits []uint64) Counts {
+	w := countsWriter{counts: make(Counts, 0, len(hits)+8)}
+	var n int64
+	for i, hit := range hits {
+		n += Verdict(hit).people()
+		if link := hit >> hitLinkShift; i+1 == len(hits) || hits[i+1]>>hitLinkShift != link {
+			w.put(link, n)
+			n = 0
+		}
+	}
+	return w.counts
+}
+
+// tapChunks packs a campaign's hits.
+func tapChunks(campaign, quarter int64, hits []uint64) (chunks []Chunk) {
+	pace.Breathe()
+	day := Floor(quarter, Day)
+	data, first := make([]byte, tapSize*len(hits)+8), 0 // with room for the last word
+	for i, hit := range hits {
+		link, sinceDay := hit>>hitLinkShift, uint64(quarter-day)+hit%(1<<hitLinkShift)>>2
+		binary.LittleEndian.PutUint64(data[i*tapSize:], link%pageSize|sinceDay<<pageBits|hit&3<<(pageBits+timeBits))
+		if page := link >> pageBits; i+1 == len(hits) || hits[i+1]>>hitLinkShift>>pageBits != page {
+			chunks = append(chunks, Chunk{Key: Key{Taps, campaign, int64(page), day}, Data: data[first*tapSize : (i+1)*tapSize]})
+			first = i + 1
+		}
 	}
 	return chunks
 }

@@ -90,7 +90,7 @@ func (w *Writer) merge(ctx context.Context, changes *Changes, key Key, c *chain,
 	}
 	var data []byte
 	if key.byLink() {
-		data = mergeLinks(chunks)
+		data = sumCounts(countsOf(chunks))
 	} else {
 		for _, chunk := range chunks {
 			data = append(data, chunk.Data...)
@@ -114,19 +114,24 @@ func (w *Writer) fold(ctx context.Context, changes *Changes, key Key, c *chain) 
 	for _, chunk := range chunks {
 		events.readTail(chunk, func(uint64) bool { return true })
 	}
-	links := make([]uint64, len(events.List))
-	for i := range events.List {
-		links[i] = events.List[i].Link
+	var rows []Row
+	var rest []Event
+	links := map[uint64]bool{}
+	for _, group := range events.groupBy(Quarter, func(e *Event) int64 { return int64(e.Link) }) {
+		link := group[0].Link
+		if len(links) == foldLinks && !links[link] {
+			rest = append(rest, group...)
+			continue
+		}
+		links[link] = true
+		rows = append(rows, events.row(group, QuarterPart, EveryColumn).andDay(LinkRows, int64(link))...)
 	}
-	links = slices.Compact(sortKeys(links))
-	last := uint64(noKey)
 	c.cut(changes, key, 0)
-	if len(links) <= foldLinks {
+	if events.List = append(events.List[:0], rest...); len(rest) == 0 {
 		delete(w.chains, key)
 	} else {
-		last = links[foldLinks-1]
 		c.first = time.Time{} // the rest are due at once
-		c.append(changes, events.tailChunks(func(e *Event) bool { return e.Link > last })[0])
+		c.append(changes, events.tailChunks()[0])
 	}
-	return w.addRows(ctx, changes, events.rows(LinkRows, func(e *Event) (int64, bool) { return int64(e.Link), e.Link <= last }))
+	return w.addRows(ctx, changes, rows)
 }

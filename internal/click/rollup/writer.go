@@ -2,7 +2,6 @@ package rollup
 
 import (
 	"context"
-	"slices"
 	"time"
 )
 
@@ -50,22 +49,42 @@ func (w *Writer) chain(ctx context.Context, key Key, now time.Time) (*chain, err
 
 // Add returns the changes that count the events.
 func (w *Writer) Add(ctx context.Context, events *Events, now time.Time) (*Changes, error) {
-	byAccount := func(e *Event) (int64, bool) { return e.Account, true }
-	byCampaign := func(e *Event) (int64, bool) { return e.Campaign, e.Campaign != 0 }
-	shared := func(e *Event) bool { return e.Campaign == 0 }
-
-	chunks := events.tailChunks(shared)
-	for _, g := range events.groupBy(Quarter, func(e *Event) (int64, bool) { return e.Account, shared(e) }) {
-		chunks = append(chunks, events.linkChunks(AccountLinks, g)...)
+	var chunks []Chunk
+	var rows []Row
+	anyShared := false
+	for _, group := range events.groupBy(Quarter, byCampaignOrAccount) {
+		account, campaign := group[0].Account, group[0].Campaign
+		row := events.row(group, QuarterPart, WithSeries|WithBreakdown)
+		hits := events.hits(group, row.Start)
+		links := peopleByLink(hits)
+		if campaign == 0 {
+			anyShared = true
+			chunks = append(chunks, linkChunks(AccountLinks, account, row.Start, links)...)
+			row.Visitors = events.visitors(group)
+		} else {
+			chunks = append(chunks, linkChunks(CampaignLinks, campaign, row.Start, links)...)
+			chunks = append(chunks, tapChunks(campaign, row.Start, hits)...)
+			rows = append(rows, row.andDay(CampaignRows, campaign)...)
+			// A personal link stands for its customer, however many have the same phone and address.
+			row.Visitors = newSketch(links)
+		}
+		rows = append(rows, row.andDay(AccountRows, account)...)
 	}
-	for _, g := range events.groupBy(Quarter, byCampaign) {
-		chunks = append(append(chunks, events.linkChunks(CampaignLinks, g)...), events.tapChunks(g)...)
+	if anyShared {
+		chunks = append(chunks, events.tailChunks()...)
 	}
 	changes := &Changes{}
 	if err := w.appendTo(ctx, changes, chunks, now); err != nil {
 		return nil, err
 	}
-	return changes, w.addRows(ctx, changes, slices.Concat(events.rows(AccountRows, byAccount), events.rows(CampaignRows, byCampaign)))
+	return changes, w.addRows(ctx, changes, rows)
+}
+
+func byCampaignOrAccount(e *Event) int64 {
+	if e.Campaign != 0 {
+		return e.Campaign
+	}
+	return -e.Account
 }
 
 // appendTo puts each chunk at the end of its chain.
@@ -127,8 +146,8 @@ func (w *Writer) Erase(ctx context.Context, from, to int64, now time.Time) (*Cha
 			if err != nil {
 				return nil, err
 			}
-			undo := Chunk{Key: Key{key.Kind, key.ID, AllTimePart, 0}, Data: mergeLinks(chunks).negated()}
-			if err := w.appendTo(ctx, changes, []Chunk{undo}, now); err != nil {
+			undo := allTimeChunks(key.Kind, key.ID, sumCounts(countsOf(chunks)).negated())
+			if err := w.appendTo(ctx, changes, undo, now); err != nil {
 				return nil, err
 			}
 		}

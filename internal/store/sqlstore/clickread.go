@@ -36,8 +36,6 @@ type rollups struct{ Conn }
 const (
 	inRange = ` WHERE kind = $1 AND id = $2 AND part = $3 AND start >= $4 AND start < $5`
 	atKey   = ` WHERE kind = $1 AND id = $2 AND part = $3 AND start = $4`
-
-	everyColumn = rollup.WithSeries | rollup.WithBreakdown | rollup.WithVisitors
 )
 
 func selectRows(columns rollup.Columns) string {
@@ -82,7 +80,7 @@ func (r rollups) Rows(ctx context.Context, in rollup.Range, columns rollup.Colum
 
 func (r rollups) RowsAt(ctx context.Context, keys []rollup.Key) (all []rollup.Row, err error) {
 	for key, ids := range byPeriod(keys) {
-		rows, err := All(ctx, r.Conn, scanRollup, selectRows(everyColumn)+r.amongIDs(), int64(key.Kind), r.list(ids), key.Part, key.Start)
+		rows, err := All(ctx, r.Conn, scanRollup, selectRows(rollup.EveryColumn)+r.amongIDs(), int64(key.Kind), r.list(ids), key.Part, key.Start)
 		if err != nil {
 			return nil, err
 		}
