@@ -10,6 +10,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -35,10 +36,14 @@ type feed struct {
 	entries, checked prometheus.Gauge
 }
 
-func newFeed(source string, m *metrics) *feed {
+func newFeed(source string, others []*feed, m *metrics) *feed {
 	f := &feed{source: source, name: filepath.Base(source)}
 	if f.remote = strings.HasPrefix(source, "http://") || strings.HasPrefix(source, "https://"); f.remote {
 		f.name, _ = splitHost(source)
+	}
+	// Under one name, a fresh feed's metrics would hide that another is stale.
+	if slices.ContainsFunc(others, func(o *feed) bool { return o.name == f.name }) {
+		f.name = fmt.Sprintf("%s (%d)", f.name, len(others)+1)
 	}
 	f.entries, f.checked = m.entries.WithLabelValues(f.name), m.checked.WithLabelValues(f.name)
 	return f

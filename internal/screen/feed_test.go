@@ -137,6 +137,13 @@ func TestOnlyTemplatesThatCouldBeListedAreWatched(t *testing.T) {
 	}
 }
 
+func TestFeedsOfOneNameAreToldApart(t *testing.T) {
+	s := start(t, Config{Feeds: []string{feedFile(t, "a.example"), feedFile(t, "b.example")}})
+	if err := s.Listed("https://b.example/"); err == nil || !strings.HasSuffix(err.Error(), "feed.txt (2)") || s.feeds[0].checked == s.feeds[1].checked {
+		t.Errorf("the second feed shares its name or its metrics: %v", err)
+	}
+}
+
 func TestUnreadableFileStopsTheStart(t *testing.T) {
 	for path, cause := range map[string]string{
 		filepath.Join(t.TempDir(), "absent"):                 "no such file",

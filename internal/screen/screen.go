@@ -6,7 +6,6 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -17,12 +16,8 @@ import (
 	"hop/internal/fault"
 )
 
-const (
-	// patience is how long a create waits for other people's servers.
-	patience = 5 * time.Second
-	// startPatience is how long a start waits for feeds to download.
-	startPatience = 10 * time.Second
-)
+// startPatience is how long a start waits for feeds to download.
+const startPatience = 10 * time.Second
 
 // Config says what destinations are screened against.
 type Config struct {
@@ -31,13 +26,6 @@ type Config struct {
 	WebRisk      Google
 	SafeBrowsing Google
 	Probe        Probe
-}
-
-// Verdict is the result of screening one URL. The zero value is a pass.
-type Verdict struct {
-	Err        error // why the URL is refused: a fault.Invalid
-	Google     bool  // the refusal is Google's, and holds only until it is asked again
-	Unscreened bool  // not refused, but something that should have answered did not
 }
 
 // Screener judges URLs that are in the exact form of package destination. It
@@ -76,7 +64,7 @@ func New(ctx context.Context, c Config, reg prometheus.Registerer) (*Screener, e
 	ctx, cancel := context.WithTimeout(ctx, startPatience)
 	defer cancel()
 	for _, source := range c.Feeds {
-		f := newFeed(source, s.metrics)
+		f := newFeed(source, s.feeds, s.metrics)
 		s.feeds = append(s.feeds, f)
 		if err := f.refresh(ctx); err != nil && !f.remote {
 			return nil, fmt.Errorf("cannot read the blocklist %s: %w", source, err)
@@ -106,9 +94,6 @@ func (s *Screener) Edition() (edition uint64) {
 	return edition
 }
 
-// AsksGoogle reports whether either of Google's services is configured.
-func (s *Screener) AsksGoogle() bool { return len(s.advisers) > 0 }
-
 // Listed refuses a URL that a feed lists. It makes no call and, for an
 // ordinary URL, no allocation.
 func (s *Screener) Listed(url string) error { return s.listed(splitHost(url)) }
@@ -125,11 +110,6 @@ func (s *Screener) listed(host, rest string) error {
 	return nil
 }
 
-// Offline reports whether Check would add nothing to Refuses.
-func (s *Screener) Offline() bool { return s == nil || !s.calls() && !s.missingFeed() }
-
-func (s *Screener) calls() bool { return s.AsksGoogle() || s.probe.on() }
-
 // Refuses says all that can be said against a new destination without a call.
 func (s *Screener) Refuses(url string) error { return s.refuses(splitHost(url)) }
 
@@ -144,93 +124,4 @@ func (s *Screener) refuses(host, rest string) error {
 		return fault.Invalid.Errorf("%s is a link shortener, which hides the real destination; use the address that it leads to", host)
 	}
 	return s.listed(host, rest)
-}
-
-// Check judges new destinations in every way that is configured, waiting a few
-// seconds at most. Where a redirect is followed, allowed must accept its target.
-func (s *Screener) Check(ctx context.Context, urls []string, allowed func(url string) error) []Verdict {
-	verdicts := make([]Verdict, len(urls))
-	for i, url := range urls {
-		verdicts[i].Err = s.Refuses(url)
-	}
-	s.markMissingFeeds(verdicts)
-	if s.calls() {
-		ctx, cancel := context.WithTimeout(ctx, patience)
-		defer cancel()
-		s.askGoogle(ctx, urls, verdicts)
-		s.visit(ctx, urls, verdicts, allowed)
-	}
-	return s.noteDoubts(verdicts)
-}
-
-// Recheck judges saved destinations against the feeds and Google, taking as
-// long as Google's quota requires. Only with visit set does it probe them too.
-func (s *Screener) Recheck(ctx context.Context, urls []string, visit bool) []Verdict {
-	verdicts := make([]Verdict, len(urls))
-	for i, url := range urls {
-		verdicts[i].Err = s.Listed(url)
-	}
-	s.markMissingFeeds(verdicts)
-	s.askGoogle(ctx, urls, verdicts)
-	if visit {
-		s.visit(ctx, urls, verdicts, anywhere)
-	}
-	return s.noteDoubts(verdicts)
-}
-
-func (s *Screener) noteDoubts(verdicts []Verdict) []Verdict {
-	if slices.ContainsFunc(verdicts, func(v Verdict) bool { return v.Unscreened || v.Google }) {
-		s.doubted.Store(time.Now().Unix())
-	}
-	return verdicts
-}
-
-// DoubtedWithin reports whether it has lately given a verdict that must be looked at again.
-func (s *Screener) DoubtedWithin(d time.Duration) bool {
-	return time.Since(time.Unix(s.doubted.Load(), 0)) < d
-}
-
-// CanDoubt reports whether it depends on other servers, and so can give such verdicts.
-func (s *Screener) CanDoubt() bool {
-	return s.calls() || slices.ContainsFunc(s.feeds, func(f *feed) bool { return f.remote })
-}
-
-func anywhere(string) error { return nil }
-
-func (s *Screener) missingFeed() bool {
-	return slices.ContainsFunc(s.feeds, func(f *feed) bool { return f.copy.Load() == nil })
-}
-
-func (s *Screener) markMissingFeeds(verdicts []Verdict) {
-	if s.missingFeed() {
-		for i := range verdicts {
-			verdicts[i].Unscreened = verdicts[i].Err == nil
-		}
-	}
-}
-
-// askGoogle asks about the URLs that are not refused yet.
-func (s *Screener) askGoogle(ctx context.Context, urls []string, verdicts []Verdict) {
-	for _, a := range s.advisers {
-		var open []string
-		var places []*Verdict
-		for i := range urls {
-			if verdicts[i].Err == nil {
-				open, places = append(open, urls[i]), append(places, &verdicts[i])
-			}
-		}
-		answers, err := a.ask(ctx, open)
-		if err != nil {
-			s.metrics.failures.WithLabelValues(a.String()).Inc()
-			slog.Warn("a screening service did not answer", "service", a.String(), "error", err)
-		}
-		for i, answer := range answers {
-			if answer.threat != "" {
-				// Google's terms ask for the doubt and the credit.
-				*places[i] = Verdict{Google: true, Err: fault.Invalid.Errorf("the destination may be %s (advisory provided by %s)", answer.threat, a)}
-			} else if !answer.known {
-				places[i].Unscreened = true
-			}
-		}
-	}
 }
