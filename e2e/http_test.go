@@ -101,10 +101,12 @@ func (n *node) tap(code string, headers ...string) *response {
 // from returns the headers of a request that a proxy passes on from an address.
 func from(addr string, more ...string) []string { return append(more, "X-Forwarded-For", addr) }
 
-// metric adds up the series whose name and labels start with the text.
+// metric adds up the series whose name and labels start with the text. A
+// metric that hop does not have fails the test, since a 0 would pass most checks.
 func (n *node) metric(name string) (sum float64) {
 	n.t.Helper()
-	for line := range strings.Lines(n.send("GET", n.admin+"/metrics", nil).is(200).body) {
+	family, _, _ := strings.Cut(name, "{")
+	for line := range strings.Lines(n.send("GET", n.admin+"/metrics", nil).is(200, "\n"+family).body) {
 		if strings.HasPrefix(line, name) {
 			value, err := strconv.ParseFloat(strings.TrimSpace(line[strings.LastIndexByte(line, ' '):]), 64)
 			must(n.t, err)

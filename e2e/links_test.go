@@ -194,11 +194,12 @@ func TestExpiryAndRedirectStatus(t *testing.T) {
 			n.api("POST", "/links", bad).is(422)
 		}
 
-		code := n.create(object{"url": "example.com", "redirect": 301, "expiresAt": time.Now().Add(4 * time.Second)})
-		if age := n.tap(code).is(301).header.Get("Cache-Control"); !regexp.MustCompile(`max-age=[0-3]$`).MatchString(age) {
+		code := n.create(object{"url": "example.com", "redirect": 301, "expiresAt": time.Now().Add(10 * time.Minute)})
+		if age := n.tap(code).is(301).header.Get("Cache-Control"); !regexp.MustCompile(`max-age=5\d\d$`).MatchString(age) {
 			t.Fatalf("%q outlives the link", age)
 		}
-		becomes(t, 410, func() int { return n.tap(code).status })
+		n.expiring("PATCH", "/links/"+code, object{}).is(200)
+		n.comesTo(410, code)
 		n.tap(code).is(410, "expired")
 		n.api("PATCH", "/links/"+code, object{"title": "still editable"}).is(200)
 		n.api("PATCH", "/links/"+code, object{"ttlDays": 1}).is(200)

@@ -224,7 +224,6 @@ func TestTwoNodesUnderLoadOutliveEachOutage(t *testing.T) {
 }
 
 func TestNodeDrainsWithEveryServerHung(t *testing.T) {
-	t.Parallel()
 	primary, redis, kafka := testserver.StartPostgres(t, testserver.Fast...), testserver.Redis(t), testserver.Kafka(t)
 	n := serve(t, "--store", primary.URL, "--redis", redis.URL, "--kafka", kafka.Addr)
 	n.tap(n.create(object{"url": "https://example.com/"})).is(302)
@@ -234,5 +233,8 @@ func TestNodeDrainsWithEveryServerHung(t *testing.T) {
 	}
 	n.tap("never-asked-for").is(503)
 	defer time.AfterFunc(time.Minute, n.kill).Stop()
-	n.stop()
+	must(t, n.cmd.Process.Signal(syscall.SIGTERM))
+	t.Parallel() // only now, so that the drain's timeouts run while this test waits its turn
+	<-n.exited
+	equal(t, n.cmd.ProcessState.ExitCode(), 0)
 }
