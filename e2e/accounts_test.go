@@ -229,6 +229,8 @@ func TestShortDomains(t *testing.T) {
 		unstarted := newNode(t, "--store", store, "--base-url", "https://"+host)
 		unstarted.fails("registered short domain", unstarted.flags...)
 		n.fails("default domain", "domain", "remove", n.public)
+		n.hop("domain", "add", "Bücher.example")
+		equal(t, n.hop("shorten", "shop.example", "--alias", "neu", "--domain", "bücher.example"), "https://xn--bcher-kva.example/neu")
 		n.hop("domain", "add", "typo.example")
 		n.hop("domain", "remove", "typo.example")
 		n.fails("not one of your short domains", "shorten", "shop.example", "--domain", "typo.example")

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"hop/internal/change"
+	"hop/internal/destination"
 	"hop/internal/fault"
 )
 
@@ -201,6 +202,12 @@ func (d *Directory) DomainFor(c Caller, host string) (*Domain, error) {
 		return x.home, nil
 	}
 	domain := x.byHost[bareHost(host)]
+	if domain == nil {
+		// Spell it as AddDomain did, which took bücher.example for its Punycode.
+		if u, err := destination.Parse(host); err == nil {
+			domain = x.byHost[bareHost(u.Host)]
+		}
+	}
 	if domain == nil || domain.Account != 0 && !c.Sees(domain.Account) {
 		return nil, fault.In("domain", fault.Invalid.Errorf("%q is not one of your short domains", host))
 	}

@@ -68,7 +68,7 @@ func (a *accountCreate) Run(ctx context.Context, c *Client) error {
 	if err := c.showAccount(ctx, http.MethodPost, "/accounts", p); err != nil {
 		return err
 	}
-	say("Give it a key: hop key create --account %s --role owner", a.Name)
+	say("Give it a key: hop key create --account %s --role owner", strings.TrimSpace(a.Name))
 	return nil
 }
 
