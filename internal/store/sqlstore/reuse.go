@@ -3,6 +3,7 @@ package sqlstore
 import (
 	"context"
 	"database/sql"
+	"fmt"
 	"slices"
 
 	"github.com/cespare/xxhash/v2"
@@ -16,7 +17,15 @@ import (
 const (
 	segmentBits = 15
 	hashBits    = 32
+
+	probesPerRead = 1024
 )
+
+// segmentsInUse hops from each segment that holds links to the next.
+var segmentsInUse = fmt.Sprintf(`WITH RECURSIVE segments (n) AS (
+		SELECT min(id) >> %[1]d FROM links
+		UNION ALL SELECT (SELECT min(id) >> %[1]d FROM links WHERE id >= (n + 1) << %[1]d) FROM segments WHERE n IS NOT NULL
+	) SELECT n FROM segments WHERE n IS NOT NULL ORDER BY n`, segmentBits)
 
 func urlHash(l *link.Link) int64 {
 	return int64(uint32(xxhash.Sum64String(l.URL)) + uint32(l.Account))
@@ -56,20 +65,21 @@ func (tx *Tx) reusableLinks(ctx context.Context, b *link.Batch) (reusePool, erro
 			wanted[l.URL], hashes[l.URL], pool[l.URL] = append(wanted[l.URL], l), urlHash(l), nil
 		}
 	}
+	segments, err := All(ctx, tx.Conn, Value[int64], segmentsInUse)
+	if err != nil {
+		return nil, err
+	}
 	scan := linkScanner(tx.store.Codec())
 	// Oldest first, so that the answer stays the same as links are added.
-	for from := int64(0); len(wanted) > 0; {
-		var first int64
-		found, err := tx.One(ctx, []any{&first}, "SELECT id FROM links WHERE id >= $1 ORDER BY id LIMIT 1", from)
-		if err != nil || !found {
-			return pool, err
+	for len(wanted) > 0 && len(segments) > 0 {
+		n := min(len(segments), 1+probesPerRead/len(wanted))
+		keys := make([]int64, 0, n*len(wanted))
+		for _, segment := range segments[:n] {
+			for url := range wanted {
+				keys = append(keys, segment<<hashBits|hashes[url])
+			}
 		}
-		segment := first >> segmentBits
-		from = (segment + 1) << segmentBits
-		keys := make([]int64, 0, len(wanted))
-		for url := range wanted {
-			keys = append(keys, segment<<hashBits|hashes[url])
-		}
+		segments = segments[n:]
 		slices.Sort(keys)
 		err = tx.Each(ctx, func(rows *sql.Rows) error {
 			l, err := scan(rows)
