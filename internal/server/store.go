@@ -68,7 +68,7 @@ func (s *server) startUpkeep(context.Context) error {
 		return nil
 	}
 	s.background(s.sql.Follow)
-	s.job("search index", every(2*time.Second), s.sql.IndexWords)
+	s.job("search index", every(2*time.Second), s.sql.IndexLinks)
 	s.job("idempotency keys", every(time.Hour), s.sql.ForgetReceipts)
 	if s.PurgeAfterDays > 0 {
 		s.job("purge", nightly, func(ctx context.Context) error {

@@ -15,26 +15,29 @@ import (
 // local says why a table, or a table's column, stays behind when an
 // installation moves. Every other one moves, with no need to be named anywhere.
 var local = map[string]string{
-	"schema_versions":       "describes the database",
-	"installation.epoch":    "describes the database",
-	"installation.timeline": "describes the database",
-	"installation.room":     "describes the database",
-	"search_words":          "is built again from the links",
-	"search_progress":       "is built again from the links",
-	"cdn_cursors":           "belongs to the nodes' settings",
-	"click_log":             "holds raw clicks, which the rollups have counted",
-	"click_counter":         "is a place in the click log",
-	"click_scanners":        "holds visitors' hashes",
-	"visitor_keys":          "must not outlive its day",
-	"sessions":              "belongs to browsers that are signed in here",
-	"replies":               "holds replies sealed for the keys that asked",
-	"sweeps":                "is a place in this store's own sweeps",
+	"schema_versions":         "describes the database",
+	"installation.epoch":      "describes the database",
+	"installation.timeline":   "describes the database",
+	"installation.start":      "describes the database",
+	"installation.written_at": "describes the database",
+	"installation.room":       "describes the database",
+	"search_segments":         "is built again from the links",
+	"search_blocks":           "is built again from the links",
+	"search_stale":            "is built again from the links",
+	"cdn_cursors":             "belongs to the nodes' settings",
+	"click_log":               "holds raw clicks, which the rollups have counted",
+	"click_counter":           "is a place in the click log",
+	"click_scanners":          "holds visitors' hashes",
+	"visitor_keys":            "must not outlive its day",
+	"sessions":                "belongs to browsers that are signed in here",
+	"replies":                 "holds replies sealed for the keys that asked",
+	"sweeps":                  "is a place in this store's own sweeps",
 }
 
-// Neither query lists partitions, or the tables behind a virtual one.
+// Neither query lists partitions.
 const (
 	sqliteColumns = `SELECT t.name, c.name, lower(c.type) FROM pragma_table_list t, pragma_table_info(t.name) c
-		WHERE t.schema = 'main' AND t.type IN ('table', 'virtual') AND t.name NOT LIKE 'sqlite%'
+		WHERE t.schema = 'main' AND t.type = 'table' AND t.name NOT LIKE 'sqlite%'
 		ORDER BY t.name <> 'installation', t.name, c.cid`
 	postgresColumns = `SELECT t.relname, c.attname, format_type(c.atttypid, NULL) FROM pg_class t JOIN pg_attribute c ON c.attrelid = t.oid
 		WHERE (t.relnamespace, t.relowner) = (SELECT relnamespace, relowner FROM pg_class WHERE oid = 'installation'::regclass)

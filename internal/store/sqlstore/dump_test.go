@@ -81,7 +81,7 @@ func TestEveryTableMovesWithoutBeingListed(t *testing.T) {
 	}
 
 	// By another way of asking than the export's own.
-	names, err := All(t.Context(), stores[0].Conn, Value[string], "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT LIKE 'sqlite%' AND name NOT LIKE 'search_words_%'")
+	names, err := All(t.Context(), stores[0].Conn, Value[string], "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT LIKE 'sqlite%'")
 	noError(t, err)
 	for _, name := range names {
 		if moves := slices.ContainsFunc(first.tables, func(t transfer.Table) bool { return t.Name == name }); moves == (local[name] != "") {

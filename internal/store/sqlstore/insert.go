@@ -79,7 +79,7 @@ func (tx *Tx) choose(ctx context.Context, b *link.Batch) ([]*link.Link, error) {
 // insertLinks numbers and writes new links, and returns the keys that caches
 // may hold as absent.
 func (tx *Tx) insertLinks(ctx context.Context, b *link.Batch, links []*link.Link) (stale []change.Span, err error) {
-	if len(links) >= indexStep {
+	if len(links) >= bulkInsert {
 		tx.store.loadingUntil.Store(time.Now().Add(time.Second).UnixMilli())
 	}
 	plain := make([]any, 0, len(links)*len(plainLinkColumns))

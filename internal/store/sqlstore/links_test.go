@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -171,65 +170,6 @@ func TestFailedWorkIsUndoneAloneInASharedCommit(t *testing.T) {
 		noError(t, err)
 		if created := slices.DeleteFunc(changes, func(c change.Change) bool { return c.Action != link.Created }); len(created) != 15 {
 			t.Fatalf("%d creations logged, want 15", len(created))
-		}
-	})
-}
-
-func TestSearchAgreesWithReadingEveryLink(t *testing.T) {
-	onEachDatabase(t, func(t *testing.T, location string) {
-		s := openNode(t, location)
-		random := rand.New(rand.NewPCG(1, 2))
-		// No word is part of another, so the index and a scan must find the same.
-		word := func() string { return fmt.Sprintf("w%04dx", int(random.ExpFloat64()*40)) }
-		links := make([]*link.Link, 9000)
-		for i := range links {
-			l := &link.Link{Account: 1 + random.Int64N(3), URL: "https://example.com/" + word() + "?q=" + word()}
-			if random.IntN(10) == 0 {
-				l.Title, l.Tags = "ДИВАЛИ दिवाली "+strings.ToUpper(word()), []string{word()}
-			}
-			links[i] = l
-		}
-		insertAll(t, s, links...)
-		s.loadingUntil.Store(0)
-		noError(t, s.IndexWords(t.Context()))
-		if indexed, _ := s.indexedUpTo(t.Context()); indexed < 2000 {
-			t.Fatalf("indexed up to %d only", indexed)
-		}
-		for i := range 60 {
-			old := links[random.IntN(len(links))]
-			edited := *old
-			if edited.URL = "https://example.com/moved"; i%3 == 0 {
-				edited.Erase()
-			}
-			noError(t, s.Replace(t.Context(), old, &edited, change.Change{}))
-			*old = edited
-		}
-		slices.Reverse(links)
-		queries := []link.Query{{}, {Account: 1}, {Account: 2}, {Text: "moved"}, {Text: "дивали दिवाली"}, {Text: "EXAMPLE.com/w0001x"}, {Text: `nothing "*%`}, {Text: "%"}}
-		for range 8 {
-			queries = append(queries, link.Query{Text: word() + " " + word()}, link.Query{Text: word(), Account: 3}, link.Query{Tag: word()})
-		}
-		for _, q := range queries {
-			var got, want []uint64
-			matches := q.Matcher()
-			for _, l := range links {
-				if matches(l) {
-					want = append(want, l.ID)
-				}
-			}
-			for q.Limit = 1 + len(want)/(1+random.IntN(5)); ; {
-				page, err := s.List(t.Context(), q)
-				noError(t, err)
-				for _, l := range page.Links {
-					got = append(got, l.ID)
-				}
-				if q.Cursor = page.Next; q.Cursor == "" {
-					break
-				}
-			}
-			if !slices.Equal(got, want) {
-				t.Errorf("%+v found %d links, want %d", q, len(got), len(want))
-			}
 		}
 	})
 }

@@ -12,36 +12,51 @@ import (
 	"hop/internal/link"
 )
 
-// A page stops short after this much work, so that no search is slow.
-const (
-	runsPerStep  = 16
-	stepsPerPage = 12
-	scanPerPage  = 4 * unindexedTail
-)
+// listed is the condition for links that belong in listings.
+const listed = "NOT deleted AND campaign_id = 0"
 
-// List implements link.Store. The newest links are searched by reading them
-// all, and older ones through the index of words.
-func (s *Store) List(ctx context.Context, q link.Query) (link.Page, error) {
-	l := lister{store: s, query: q, matches: q.Matcher(), before: math.MaxInt64}
-	if q.Cursor != "" {
-		mirrored, ok := s.Codec().Decode(q.Cursor)
-		if !ok {
-			return link.Page{}, fault.In("cursor", fault.Invalid.Errorf("the cursor is not one that a listing returned"))
-		}
-		l.before = int64(code.Space - mirrored)
+// ownedBy is the condition for rows of the account in $3, or of all if that is 0.
+func ownedBy(owner int64) string {
+	switch owner {
+	case 0:
+		return "$3 = 0"
+	case account.OperatorID:
+		return "account_id = $3"
 	}
-	var more bool
-	var err error
-	if terms := queryWords(q); terms == nil {
-		more, err = l.scan(ctx, 0)
+	return "account_id = $3 AND account_id <> 1" // as the indexes have it
+}
+
+// cursor hides a row's number, which would tell one account how busy the
+// others are. It mirrors it so that it is not the code of someone else's link.
+func (s *Store) cursor(before int64) string { return s.Codec().Encode(code.Space - uint64(before)) }
+
+func (s *Store) readCursor(cursor string) (before int64, err error) {
+	if cursor == "" {
+		return math.MaxInt64, nil
+	}
+	mirrored, ok := s.Codec().Decode(cursor)
+	if !ok {
+		return 0, fault.In("cursor", fault.Invalid.Errorf("the cursor is not one that a listing returned"))
+	}
+	return int64(code.Space - mirrored), nil
+}
+
+// List implements link.Store.
+func (s *Store) List(ctx context.Context, q link.Query) (link.Page, error) {
+	before, err := s.readCursor(q.Cursor)
+	if err != nil {
+		return link.Page{}, err
+	}
+	l := lister{store: s, query: q, matches: q.Matcher(), before: before}
+	// The operator's own links have no index but that of search.
+	if q.Text == "" && q.Tag == "" && q.Account != account.OperatorID {
+		err = l.scan(ctx, 0)
 	} else {
-		more, err = l.search(ctx, terms)
+		err = l.search(ctx)
 	}
 	page := link.Page{Links: l.links}
-	if more {
-		// The cursor hides the id, which tells how many links there are, and
-		// mirrors it so that it is not the code of someone else's link.
-		page.Next = s.Codec().Encode(code.Space - uint64(l.before))
+	if l.more {
+		page.Next = s.cursor(l.before)
 	}
 	return page, err
 }
@@ -51,95 +66,64 @@ type lister struct {
 	store   *Store
 	query   link.Query
 	matches func(*link.Link) bool
-	before  int64
-	links   []*link.Link
+
+	links  []*link.Link
+	before int64 // all from here up have been dealt with
+	more   bool  // the page has ended, and others follow
+	work   int   // see pageWork
 }
 
-// scan gathers the matches from id from up to l.before, and reports whether it
-// stopped because the page is full and another match follows.
-func (l *lister) scan(ctx context.Context, from int64) (more bool, err error) {
-	query := linkSelect + "WHERE id >= $1 AND id < $2 AND NOT deleted AND campaign_id = 0"
-	args := []any{from, l.before, l.query.Account}
-	switch l.query.Account {
-	case 0:
-		query += " AND $3 = 0"
-	case account.OperatorID:
-		query += " AND account_id = $3"
-	default:
-		query += " AND account_id = $3 AND account_id <> 1"
-	}
-	if hint := l.hint(); hint != "" {
-		like := "LIKE"
-		if l.store.Postgres() {
-			like = "ILIKE"
+// scan gathers the matches from l.before down to an id, or until the page ends.
+func (l *lister) scan(ctx context.Context, from int64) error {
+	for limit := l.query.Limit + 1; !l.more; limit = min(4*limit, link.MaxLimit) {
+		// Without a limit PostgreSQL would send every row.
+		n, err := l.read(ctx, "id >= $1", from, limit)
+		if err != nil || n < limit && !l.more {
+			l.before = from
+			return err
 		}
-		query, args = query+" AND url || name || extras "+like+" $4", append(args, "%"+hint+"%")
 	}
-	if l.query.Text == "" && l.query.Tag == "" {
-		// Without a limit PostgreSQL would send the whole table.
-		query, args = query+" ORDER BY id DESC LIMIT $4", append(args, l.query.Limit+1)
-	} else {
-		query += " ORDER BY id DESC"
+	return nil
+}
+
+// read gathers the matches among the next links that meet a condition on $1.
+func (l *lister) read(ctx context.Context, condition string, value any, limit int) (n int, err error) {
+	query := linkSelect + "WHERE " + condition + " AND id < $2 AND " + listed + " AND " + ownedBy(l.query.Account)
+	args := []any{value, l.before, l.query.Account, limit}
+	if hint := l.hint(); hint != "" {
+		query, args = query+" AND url || name || extras "+l.store.ilike()+" $5", append(args, "%"+hint+"%")
 	}
 	scan := linkScanner(l.store.Codec())
 	err = l.store.Each(ctx, func(rows *sql.Rows) error {
 		found, err := scan(rows)
-		if err != nil || !l.matches(found) {
+		if err != nil {
 			return err
 		}
-		if more = len(l.links) == l.query.Limit; more {
-			l.before = int64(found.ID) + 1
-			return ErrStop
+		if l.matches(found) {
+			if l.more = len(l.links) == l.query.Limit; l.more {
+				l.before = int64(found.ID) + 1
+				return ErrStop
+			}
+			l.links = append(l.links, found)
 		}
-		l.links = append(l.links, found)
+		n, l.before = n+1, int64(found.ID)
 		return nil
-	}, query, args...)
-	if !more {
-		l.before = from
-	}
-	return more, err
+	}, query+" ORDER BY id DESC LIMIT $4", args...)
+	l.work += n
+	l.more = l.more || n == limit && l.work >= pageWork
+	return n, err
 }
 
 // hint is the longest stretch of ASCII letters and digits that every match
-// must contain, with which the database can pass over most rows.
+// must contain, with which the database can pass over most rows. It has no
+// letter that is also the lower case of one beyond ASCII, as i is of İ.
 func (l *lister) hint() (longest string) {
-	for word := range strings.FieldsFuncSeq(strings.ToLower(l.query.Text+" "+l.query.Tag), func(r rune) bool { return !isASCIIWord(r) }) {
+	for word := range strings.FieldsFuncSeq(strings.ToLower(l.query.Text)+" "+foldTag(l.query.Tag), func(r rune) bool {
+		return !strings.ContainsRune("abcdefghjlmnopqrtuvwxyz0123456789", r)
+	}) {
 		if len(word) > len(longest) {
 			longest = word
 		}
 	}
 	return longest
-}
-
-func (l *lister) search(ctx context.Context, terms []string) (more bool, err error) {
-	indexed, err := l.store.indexedUpTo(ctx)
-	if err != nil {
-		return false, err
-	}
-	if l.before > indexed {
-		from := indexed
-		cut, err := l.store.One(ctx, []any{&from}, "SELECT id FROM links WHERE id >= $1 AND id < $2 ORDER BY id DESC LIMIT 1 OFFSET $3", indexed, l.before, scanPerPage)
-		if err != nil {
-			return false, err
-		}
-		if more, err := l.scan(ctx, from); more || cut || err != nil {
-			return true, err
-		}
-	}
-	for range stepsPerPage {
-		runs, err := l.store.runsWith(ctx, terms, (l.before+link.RunSize-1)/link.RunSize)
-		if err != nil {
-			return false, err
-		}
-		for _, run := range runs {
-			l.before = min(l.before, (run+1)*link.RunSize)
-			if more, err := l.scan(ctx, run*link.RunSize); more || err != nil {
-				return more, err
-			}
-		}
-		if len(runs) < runsPerStep {
-			return false, nil
-		}
-	}
-	return l.before > 0, nil
 }

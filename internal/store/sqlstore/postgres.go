@@ -91,6 +91,8 @@ func (postgres) begin() string {
 
 func (postgres) among(column, parameter string) string { return column + " = ANY(" + parameter + ")" }
 
+func (postgres) ilike() string { return `COLLATE "C" ILIKE` }
+
 func (postgres) list(values any) any { return values }
 
 func (p postgres) insertRows(ctx context.Context, tx *Tx, table string, columns []string, values []any) error {

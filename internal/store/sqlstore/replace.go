@@ -1,6 +1,7 @@
 package sqlstore
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"strconv"
@@ -17,10 +18,7 @@ func (s *Store) Replace(ctx context.Context, old, edited *link.Link, c change.Ch
 			return err
 		}
 		tx.Log(c)
-		if old.Campaign != 0 || old.SearchText() == edited.SearchText() {
-			return nil
-		}
-		return tx.reindex(ctx, old.ID)
+		return nil
 	})
 }
 
@@ -48,11 +46,11 @@ func (tx *Tx) replace(ctx context.Context, old, l *link.Link) (stale []change.Sp
 	}
 	n, err := tx.Exec(ctx, `UPDATE links SET url = $1, url_key = $2, expires_at = $3, extras = $4, blocks = $5, deleted = $6, version = version + 1
 		WHERE id = $7 AND version = $8`, l.URL, urlKey(l), Millis(l.ExpiresAt), extras, int64(l.Blocks), l.Deleted, int64(l.ID), int64(old.Version))
-	if err == nil && n == 0 {
-		err = link.ErrStale
+	if err != nil || n == 0 {
+		return nil, cmp.Or(err, link.ErrStale)
 	}
 	l.Version = old.Version + 1
-	return stale, err
+	return stale, tx.markStale(ctx, old, l)
 }
 
 // Purge deletes the links that expired before a time, and returns how many.

@@ -1,163 +1,198 @@
 package sqlstore
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
+	"errors"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
-	"unicode"
-	"unicode/utf8"
 
+	"hop/internal/account"
 	"hop/internal/link"
-	"hop/internal/pace"
+	"hop/internal/store/trigram"
 )
 
-// The index says which runs of ids have which words. Neighbouring links share
-// most of theirs, so it is small, and it is built behind the writes rather
-// than in them.
 const (
-	// unindexedTail is how many of the newest links are left to be scanned.
-	unindexedTail = 5000
-	indexStep     = 16 * link.RunSize
-	maxWord       = 64
+	// A page stops short after pageWork, so that no search is slow. Reading a
+	// link counts one, as does each listBytesPerWork of the index.
+	pageWork         = 4096
+	lookupWork       = 16
+	listBytesPerWork = 2048
+	// scanPerPage is how many links a page passes over while the index is behind.
+	scanPerPage = 20_000
+
+	keysPerLookup = 3
+	// fewCandidates are quicker to read than to narrow down.
+	fewCandidates     = 16
+	candidatesPerRead = 128
 )
 
-func isASCIIWord(r rune) bool { return r >= 'a' && r <= 'z' || r >= '0' && r <= '9' }
+func foldTag(tag string) string { return strings.ToLower(strings.ToUpper(tag)) }
 
-// appendWords splits lower-case text.
-func appendWords(words []string, text string) []string {
-	for word := range strings.FieldsFuncSeq(text, func(r rune) bool {
-		return !isASCIIWord(r) && (r < utf8.RuneSelf || !unicode.In(r, unicode.L, unicode.N, unicode.M, unicode.So))
-	}) {
-		if len(word) > maxWord {
-			word = strings.ToValidUTF8(word[:maxWord], "")
-		}
-		words = append(words, word)
+func tagKey(tag string) trigram.Key { return trigram.Label("tag " + foldTag(tag)) }
+
+// accountKey is, for 0, a key that all links have.
+func accountKey(id int64) trigram.Key { return trigram.Label(strconv.FormatInt(id, 10)) }
+
+func appendLinkKeys(keys []trigram.Key, l *link.Link) []trigram.Key {
+	for _, tag := range l.Tags {
+		keys = append(keys, tagKey(tag))
 	}
-	return words
+	return trigram.AppendKeys(append(keys, accountKey(0), accountKey(l.Account)), l.SearchText())
 }
 
-// accountWord starts with a mark that no other word can contain.
-func accountWord(id int64) string { return "§" + strconv.FormatInt(id, 10) }
-
-// queryWords are the words that a run must have, or nil if this is no search.
-func queryWords(q link.Query) []string {
-	if q.Text == "" && q.Tag == "" {
-		return nil
-	}
-	words := appendWords(nil, strings.ToLower(q.Text+" "+q.Tag))
-	if q.Account != 0 {
-		words = append(words, accountWord(q.Account))
-	}
-	if words == nil {
-		return []string{"§"}
-	}
-	return words
+// searchKey is a key that every match has, and its list in the last segment that was asked.
+type searchKey struct {
+	trigram.Key
+	list trigram.List
 }
 
-func (c Conn) indexedUpTo(ctx context.Context) (id int64, err error) {
-	_, err = c.One(ctx, []any{&id}, "SELECT next_id FROM search_progress")
-	return id, err
+func rarestFirst(a, b searchKey) int { return cmp.Compare(a.list.Len(), b.list.Len()) }
+
+func searchKeys(q link.Query) (keys []searchKey) {
+	var wanted []trigram.Key
+	if q.Tag != "" {
+		wanted = append(wanted, tagKey(q.Tag))
+	}
+	for term := range strings.FieldsSeq(strings.ToLower(q.Text)) {
+		wanted = trigram.AppendKeys(wanted, term)
+	}
+	if q.Account != 0 || wanted == nil {
+		wanted = append(wanted, accountKey(q.Account))
+	}
+	// The end of a destination says more than its start.
+	for i, key := range slices.Backward(wanted) {
+		if slices.Index(wanted, key) == i {
+			keys = append(keys, searchKey{Key: key})
+		}
+	}
+	return keys
 }
 
-// runsWith returns the last few runs before one that have all the words.
-func (c Conn) runsWith(ctx context.Context, words []string, before int64) ([]int64, error) {
-	if c.Postgres() {
-		// The subquery and the sum keep the planner on the index of words. It would
-		// otherwise walk the runs in order, unpacking each, which is slow for a rare word.
-		return All(ctx, c, Value[int64], `SELECT rowid FROM search_words WHERE words @> (SELECT $1::text[]) AND rowid + 0 < $2
-			ORDER BY rowid + 0 DESC LIMIT $3`, words, before, runsPerStep)
-	}
-	return All(ctx, c, Value[int64], "SELECT rowid FROM search_words WHERE search_words MATCH $1 AND rowid < $2 ORDER BY rowid DESC LIMIT $3",
-		`"`+strings.Join(words, `" "`)+`"`, before, runsPerStep)
-}
-
-// IndexWords indexes all but the newest links, resting between steps so that
-// other work has at least half of the writer. It waits out a bulk load.
-func (s *Store) IndexWords(ctx context.Context) error {
-	const after = "SELECT id FROM links WHERE id >= (SELECT next_id FROM search_progress) ORDER BY id LIMIT 1 OFFSET $1"
-	for {
-		started := time.Now()
-		if started.UnixMilli() < s.loadingUntil.Load() {
-			return nil
-		}
-		if behind, err := s.One(ctx, []any{new(int64)}, after, unindexedTail+indexStep); !behind || err != nil {
-			return err
-		}
-		err := s.Write(ctx, func(ctx context.Context, tx *Tx) error {
-			from, err := tx.indexedUpTo(ctx)
-			if err != nil {
-				return err
-			}
-			var to int64
-			if found, err := tx.One(ctx, []any{&to}, after, indexStep); !found || err != nil {
-				return err
-			}
-			to -= to % link.RunSize
-			if _, err := tx.Exec(ctx, "UPDATE search_progress SET next_id = $1", to); err != nil {
-				return err
-			}
-			return tx.indexRuns(ctx, from, to)
-		})
-		if err != nil {
-			return err
-		}
-		select {
-		case <-ctx.Done():
-			return nil
-		case <-time.After(time.Since(started)):
-		}
-	}
-}
-
-// reindex brings the index up to date with an edit.
-func (tx *Tx) reindex(ctx context.Context, id uint64) error {
-	from := int64(id - id%link.RunSize)
-	if indexed, err := tx.indexedUpTo(ctx); from >= indexed || err != nil {
-		return err
-	}
-	if _, err := tx.Exec(ctx, "DELETE FROM search_words WHERE rowid = $1", from/link.RunSize); err != nil {
-		return err
-	}
-	return tx.indexRuns(ctx, from, from+link.RunSize)
-}
-
-func (tx *Tx) indexRuns(ctx context.Context, from, to int64) error {
-	var values []any
-	var words []string
-	run := int64(-1)
-	finish := func() {
-		pace.Breathe()
-		if slices.Sort(words); len(words) == 0 {
-			return
-		}
-		if words = slices.Compact(words); tx.Postgres() {
-			values = append(values, run, words)
-		} else {
-			values = append(values, run, strings.Join(words, " "))
-		}
-		words = nil
-	}
-	err := tx.Each(ctx, func(rows *sql.Rows) error {
-		var id int64
-		var extras string
-		l := link.Link{Kind: link.Imported} // so that whatever name it has is searched
-		if err := rows.Scan(&id, &l.Account, &l.URL, &l.Code, &extras); err != nil {
-			return err
-		}
-		if id/link.RunSize != run {
-			finish()
-			run = id / link.RunSize
-		}
-		err := l.DecodeExtras(extras)
-		words = appendWords(append(words, accountWord(l.Account)), l.SearchText())
-		return err
-	}, "SELECT id, account_id, url, name, extras FROM links WHERE id >= $1 AND id < $2 AND NOT deleted AND campaign_id = 0 ORDER BY id", from, to)
+// search reads the links that are in no segment yet, and then each segment's candidates.
+func (l *lister) search(ctx context.Context) error {
+	segments, err := l.store.segmentsBelow(ctx, l.before)
 	if err != nil {
 		return err
 	}
-	finish()
-	return tx.InsertRows(ctx, "search_words", []string{"rowid", "words"}, values)
+	var indexed int64
+	if len(segments) > 0 {
+		indexed = segments[0].end
+	}
+	if err := l.searchUnindexed(ctx, indexed); err != nil {
+		return err
+	}
+	keys := searchKeys(l.query)
+	for _, seg := range segments {
+		if l.more = l.more || l.work >= pageWork; l.more {
+			return nil
+		}
+		if err := l.searchSegment(ctx, seg, keys); errors.Is(err, errSegmentGone) {
+			l.work += lookupWork
+			return l.search(ctx)
+		} else if err != nil {
+			return err
+		}
+	}
+	l.more = l.more || l.before > 0
+	return nil
+}
+
+func (l *lister) searchUnindexed(ctx context.Context, from int64) error {
+	if l.before <= from {
+		return nil
+	}
+	whose := l.query.Account
+	if whose == account.OperatorID {
+		whose = 0 // others' links are passed over one by one
+	}
+	cut, err := l.store.One(ctx, []any{&from}, "SELECT id FROM links WHERE id >= $1 AND id < $2 AND "+ownedBy(whose)+
+		" ORDER BY id DESC LIMIT 1 OFFSET $4", from, l.before, whose, scanPerPage)
+	if err == nil {
+		err = l.scan(ctx, from)
+	}
+	l.more = l.more || cut
+	return err
+}
+
+func (l *lister) searchSegment(ctx context.Context, seg segment, keys []searchKey) (err error) {
+	// Marks go only after their segment, so they must be read before its blocks.
+	var stale []staleLink
+	if seg.hasStale {
+		if stale, err = l.store.staleLinks(ctx, seg.first, min(seg.end, l.before)); err != nil {
+			return err
+		}
+	}
+	candidates, err := l.narrow(ctx, seg, keys)
+	if err != nil {
+		return err
+	}
+	// More than the page will get through.
+	ids := candidates.Last(pageWork + 2*candidatesPerRead)
+	for i := range ids {
+		ids[i] += seg.first
+	}
+	for _, edited := range stale {
+		ids = append(ids, edited.id)
+	}
+	slices.SortFunc(ids, func(a, b int64) int { return cmp.Compare(b, a) })
+	for batch := range slices.Chunk(slices.Compact(ids), candidatesPerRead) {
+		n, err := l.read(ctx, l.store.among("id", "$1"), l.store.list(batch), len(batch)+1)
+		if err != nil || l.more {
+			return err
+		}
+		l.before, l.work = batch[len(batch)-1], l.work+len(batch)-n
+		if l.more = l.work >= pageWork; l.more {
+			return nil
+		}
+	}
+	l.before = seg.first
+	return nil
+}
+
+// narrow returns the segment's links that may have all of the keys. It puts
+// the rarest keys first, so that in the next segment one look-up is enough.
+func (l *lister) narrow(ctx context.Context, seg segment, keys []searchKey) (trigram.Set, error) {
+	candidates := trigram.Below(l.before - seg.first)
+	for batch := range slices.Chunk(keys, keysPerLookup) {
+		if err := l.store.lookUp(ctx, seg, batch); err != nil {
+			return nil, err
+		}
+		l.work += lookupWork
+		slices.SortFunc(batch, rarestFirst)
+		for _, key := range batch {
+			candidates, l.work = candidates.And(key.list), l.work+len(key.list)/listBytesPerWork
+		}
+		if candidates.Len() <= fewCandidates || l.work >= pageWork {
+			break
+		}
+	}
+	slices.SortStableFunc(keys, rarestFirst)
+	return candidates, nil
+}
+
+// lookUp gives the keys their lists in a segment.
+func (s *Store) lookUp(ctx context.Context, seg segment, keys []searchKey) error {
+	ids := make([]int64, len(keys))
+	for i, key := range keys {
+		ids[i] = seg.id + int64(key.Block(seg.blocks))
+	}
+	missing := len(keys)
+	err := s.Each(ctx, func(rows *sql.Rows) error {
+		var id int64
+		var block []byte
+		err := rows.Scan(&id, &block)
+		for i := range keys {
+			if ids[i] == id {
+				keys[i].list, missing = trigram.Find(block, keys[i].Key), missing-1
+			}
+		}
+		return err
+	}, "SELECT id, data FROM search_blocks WHERE "+s.among("id", "$1"), s.list(ids))
+	if err == nil && missing > 0 {
+		return errSegmentGone
+	}
+	return err
 }

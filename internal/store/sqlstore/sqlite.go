@@ -55,6 +55,8 @@ func (sqlite) among(column, parameter string) string {
 	return column + " IN (SELECT value FROM json_each(" + parameter + "))"
 }
 
+func (sqlite) ilike() string { return "LIKE" }
+
 func (sqlite) list(values any) any {
 	text, _ := json.Marshal(values)
 	return string(text)

@@ -50,6 +50,8 @@ type dialect interface {
 	// among tests for membership of a parameter made by list.
 	among(column, parameter string) string
 	list(values any) any
+	// ilike is the LIKE that ignores the case of ASCII letters.
+	ilike() string
 	insertRows(ctx context.Context, tx *Tx, table string, columns []string, values []any) error
 	// explain gives users the cause of an error that is the database's state, not a bug.
 	explain(err error) error

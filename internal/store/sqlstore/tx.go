@@ -80,6 +80,14 @@ func (s *Store) WriteApart(ctx context.Context, work Work) error {
 	return err
 }
 
+// writeOne is WriteApart for one statement.
+func (s *Store) writeOne(ctx context.Context, statement string, args ...any) error {
+	return s.WriteApart(ctx, func(ctx context.Context, tx *Tx) error {
+		_, err := tx.Exec(ctx, statement, args...)
+		return err
+	})
+}
+
 // discard closes a connection for good, which undoes its transaction whatever state that is in.
 func discard(conn *sql.Conn) { _ = conn.Raw(func(any) error { return driver.ErrBadConn }) }
 

@@ -130,22 +130,28 @@ CREATE TABLE receipts (
 );
 CREATE INDEX receipts_by_age ON receipts (created_at);
 
--- Derived from links: the words of each run of ids below search_progress.next_id.
-{{if .Postgres}}
-CREATE TABLE search_words (
-    rowid BIGINT PRIMARY KEY,
-    words TEXT[] NOT NULL
+-- The search index, derived from links. The segments in use cover the ids from 0 on.
+CREATE TABLE search_segments (
+    id       {{.Key}},
+    first_id BIGINT NOT NULL,
+    end_id   BIGINT NOT NULL,
+    size     BIGINT NOT NULL,
+    blocks   INTEGER NOT NULL,
+    in_use   BOOLEAN NOT NULL
 );
-CREATE INDEX search_words_by_word ON search_words USING gin (words);
-{{else}}
-CREATE VIRTUAL TABLE search_words USING fts5 (
-    words, content = '', contentless_delete = 1, detail = none, tokenize = 'ascii'
+CREATE INDEX search_segments_in_order ON search_segments (first_id);
+
+CREATE TABLE search_blocks (
+    id   {{.Key}},
+    data {{.Blob}} NOT NULL
 );
-{{end}}
-CREATE TABLE search_progress (
-    next_id BIGINT NOT NULL
+{{if .Postgres}}ALTER TABLE search_blocks ALTER data SET STORAGE EXTERNAL;{{end}}
+
+CREATE TABLE search_stale (
+    link_id {{.Key}},
+    version BIGINT NOT NULL,
+    since   BIGINT NOT NULL
 );
-INSERT INTO search_progress VALUES (0);
 
 INSERT INTO installation (code_key, next_id, change_seq, epoch) VALUES ({{.NewCodeKey}}, 1, 0, 0);
 INSERT INTO accounts (id, name, verified, created_at) VALUES (1, 'operator', TRUE, {{.Now}});

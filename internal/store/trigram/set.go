@@ -1,0 +1,51 @@
+package trigram
+
+import "slices"
+
+// Set is ids in rising order.
+type Set []span
+
+type span struct{ first, end int64 }
+
+// Len counts the ids.
+func (s Set) Len() (n int64) {
+	for _, ids := range s {
+		n += ids.end - ids.first
+	}
+	return n
+}
+
+// Below is the set of the ids from 0 up to end.
+func Below(end int64) Set { return Set{{0, end}} }
+
+// And returns those of the ids that are in the list.
+func (s Set) And(list List) Set {
+	both := make(Set, 0, len(list)/8)
+	for ids := range list.spans {
+		for ; len(s) > 0 && s[0].first < ids.end; s = s[1:] {
+			if first, end := max(s[0].first, ids.first), min(s[0].end, ids.end); first < end {
+				both = append(both, span{first, end})
+			}
+			if s[0].end > ids.end {
+				break
+			}
+		}
+		if len(s) == 0 {
+			break
+		}
+	}
+	return both
+}
+
+// Last returns the n highest ids, highest first.
+func (s Set) Last(n int) (last []int64) {
+	for _, ids := range slices.Backward(s) {
+		for id := ids.end - 1; id >= ids.first; id-- {
+			if len(last) == n {
+				return last
+			}
+			last = append(last, id)
+		}
+	}
+	return last
+}
