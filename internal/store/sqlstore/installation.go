@@ -20,10 +20,13 @@ type installation struct {
 	codeKey string
 	nextID  uint64
 	position
-	room     int64
-	timeline string
-	// actualTimeline is not stored: it is what the server says now.
+	room      int64
+	timeline  string
+	start     int64
+	writtenAt int64
+	// These are not stored: they are what the server says now.
 	actualTimeline string
+	actualStart    int64
 }
 
 // codes is the code key in use and the furthest that the counter was seen to be.
@@ -35,12 +38,12 @@ type codes struct {
 
 func (c Conn) readInstallation(ctx context.Context, lock string) (installation, error) {
 	var in installation
-	actual := "timeline"
+	actual := "timeline, 0"
 	if c.Postgres() {
-		actual = currentTimeline
+		actual = currentTimeline + ", (extract(epoch FROM pg_postmaster_start_time()) * 1000000)::bigint"
 	}
-	found, err := c.One(ctx, []any{&in.codeKey, &in.nextID, &in.seq, &in.epoch, &in.room, &in.timeline, &in.actualTimeline},
-		"SELECT code_key, next_id, change_seq, epoch, room, timeline, "+actual+" FROM installation"+lock)
+	found, err := c.One(ctx, []any{&in.codeKey, &in.nextID, &in.seq, &in.epoch, &in.room, &in.timeline, &in.start, &in.writtenAt, &in.actualTimeline, &in.actualStart},
+		"SELECT code_key, next_id, change_seq, epoch, room, timeline, start, written_at, "+actual+" FROM installation"+lock)
 	if err == nil && !found {
 		err = errors.New("the installation table is empty, so the code key is lost: restore a backup")
 	}
@@ -56,19 +59,25 @@ func (tx *Tx) lockInstallation(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if !tx.Postgres() {
+		state.actualStart = tx.store.opened.UnixMicro()
+	}
 	tx.state, tx.counter.found = &state, state
 	if err := tx.store.adopt(&state); err != nil {
 		return err
 	}
-	return tx.followTimeline(ctx)
+	if err := tx.followTimeline(ctx); err != nil {
+		return err
+	}
+	return tx.followRestart(ctx)
 }
 
 func (tx *Tx) saveInstallation(ctx context.Context) error {
 	if *tx.state == tx.counter.found {
 		return nil
 	}
-	_, err := tx.Exec(ctx, "UPDATE installation SET code_key = $1, next_id = $2, change_seq = $3, epoch = $4, room = $5, timeline = $6",
-		[]byte(tx.state.codeKey), int64(tx.state.nextID), tx.state.seq, tx.state.epoch, tx.state.room, tx.state.timeline)
+	_, err := tx.Exec(ctx, "UPDATE installation SET code_key = $1, next_id = $2, change_seq = $3, epoch = $4, room = $5, timeline = $6, start = $7, written_at = $8",
+		[]byte(tx.state.codeKey), int64(tx.state.nextID), tx.state.seq, tx.state.epoch, tx.state.room, tx.state.timeline, tx.state.start, tx.state.writtenAt)
 	return err
 }
 

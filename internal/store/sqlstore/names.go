@@ -84,7 +84,7 @@ func (n *nameClaims) claim(ctx context.Context, l *link.Link) (free bool, err er
 			if l.Kind == link.Alias || id < n.tx.counter.horizon {
 				ahead = append(ahead, int64(id))
 			}
-		} else if taken, err := n.issued(ctx, l.Domain, path, id); taken || err != nil {
+		} else if taken, err := n.issued(ctx, l, path, id); taken || err != nil {
 			return false, err
 		}
 	}
@@ -104,17 +104,24 @@ func likelySpellings(l *link.Link) []string {
 }
 
 // issued reports whether an id behind the counter may have gone out as the
-// path. One that nothing holds may belong to a campaign that is still loading,
-// or to a link that a restore lost.
-func (n *nameClaims) issued(ctx context.Context, domain int64, path string, id uint64) (bool, error) {
+// path, which is a spelling of l's name.
+func (n *nameClaims) issued(ctx context.Context, l *link.Link, path string, id uint64) (bool, error) {
 	m, err := link.Resolver{Source: n.tx}.ByID(ctx, id)
-	if m.Link == nil {
-		parked, parkErr := n.tx.One(ctx, []any{new(int64)}, "SELECT id FROM parked_ids WHERE id = $1", int64(id))
-		if err == nil {
-			err = parkErr
-		}
-		return !parked, err
+	if err != nil {
+		return false, err
 	}
-	prefix, _ := link.SplitCode(path)
-	return m.Link.Kind == link.Generated && m.Link.Domain == domain && m.Prefix() == prefix, nil
+	if m.Link != nil {
+		prefix, _ := link.SplitCode(path)
+		return m.Link.Kind == link.Generated && m.Link.Domain == l.Domain && m.Prefix() == prefix, nil
+	}
+	// Skipped ids are many and were almost surely never issued. They must not cost
+	// an import its codes, and stand only in the way of an alias that is just the same.
+	if l.Kind != link.Alias || path != l.Code {
+		if skipped, err := n.tx.skippedAtAStart(ctx, id); skipped || err != nil {
+			return false, err
+		}
+	}
+	// It may belong to a campaign that is still loading, or to a link that a restore lost.
+	parked, err := n.tx.One(ctx, []any{new(int64)}, "SELECT id FROM parked_ids WHERE id = $1", int64(id))
+	return !parked, err
 }

@@ -3,12 +3,10 @@ package sqlstore
 import (
 	"context"
 	"crypto/sha256"
-	"database/sql"
 	"errors"
 	"fmt"
 	"log/slog"
 	"math"
-	"net/url"
 	"os"
 	"time"
 )
@@ -49,8 +47,8 @@ func (s *Store) resume(ctx context.Context) error {
 	if in, err := s.readInstallation(ctx, ""); err != nil || !older(&in) {
 		return err
 	}
-	err := s.Write(ctx, func(ctx context.Context, tx *Tx) error {
-		if !older(tx.state) {
+	return s.Write(ctx, func(ctx context.Context, tx *Tx) error {
+		if !older(&tx.counter.found) {
 			return nil
 		}
 		slog.Warn("this database is a backup or a copy; moving the id counter past any links made since")
@@ -59,12 +57,6 @@ func (s *Store) resume(ctx context.Context) error {
 		tx.state.nextID = max(tx.state.nextID, reached+LeapSize)
 		return err
 	})
-	if err != nil {
-		return err
-	}
-	// The file itself must stop saying that it is a backup, or its own log would be taken for a foreign one.
-	_, err = s.writer.pool.ExecContext(ctx, "PRAGMA wal_checkpoint(FULL)")
-	return err
 }
 
 // noteCounter writes the note, before the ids below the counter are given out.
@@ -86,19 +78,20 @@ func (s *Store) noteCounter(in *installation) {
 
 // refuseForeignLog fails if a backup was put in the place of a database whose
 // write-ahead log is still there. SQLite would apply that log to the backup.
-func refuseForeignLog(ctx context.Context, path string) error {
+func refuseForeignLog(path string) error {
 	if log, err := os.Stat(path + "-wal"); err != nil || log.Size() == 0 {
 		return nil
 	}
-	// Opened as immutable, the file is read without its log.
-	db, err := sql.Open("sqlite", "file:"+url.PathEscape(path)+"?mode=ro&immutable=1")
+	file, err := os.Open(path)
 	if err != nil {
-		return err
+		return nil // opening the database will say why
 	}
-	var timeline string
-	_ = db.QueryRowContext(ctx, "SELECT timeline FROM installation").Scan(&timeline) // A file that needs its log is no backup.
-	if err := db.Close(); err != nil || timeline != backupTimeline {
-		return err
+	defer func() { _ = file.Close() }()
+	// A backup's header says that it has no such log, until SQLite gives it one.
+	const formatAt, withoutLog = 18, 1
+	var format [1]byte
+	if _, _ = file.ReadAt(format[:], formatAt); format[0] != withoutLog {
+		return nil
 	}
 	return fmt.Errorf("%s is a backup, and the log beside it is from the database that it replaced: "+
 		"stop any hop that uses it, remove %[1]s-wal and %[1]s-shm, and copy the backup there again", path)

@@ -32,6 +32,10 @@ type Store struct {
 	codes    atomic.Pointer[codes]
 	gatherer gatherer
 
+	opened time.Time
+	// startSeen keeps two processes on one SQLite file from skipping ids at each other's every write.
+	startSeen atomic.Int64
+
 	// loadingUntil, in Unix milliseconds, is a second after the last large insert.
 	loadingUntil atomic.Int64
 
@@ -65,7 +69,7 @@ func IsPostgres(location string) bool {
 // Open opens a SQLite path or a PostgreSQL URL, and creates or upgrades the
 // schema. It refuses a database that a newer hop has written. Metrics may be nil.
 func Open(ctx context.Context, location string, metrics prometheus.Registerer) (*Store, error) {
-	s := &Store{rewinds: promauto.With(metrics).NewCounter(prometheus.CounterOpts{
+	s := &Store{opened: time.Now(), rewinds: promauto.With(metrics).NewCounter(prometheus.CounterOpts{
 		Name: "hop_counter_rewinds_total", Help: "Times that the id counter was found behind the links it had numbered.",
 	})}
 	s.gatherer.fetch = s.fetch
@@ -74,7 +78,7 @@ func Open(ctx context.Context, location string, metrics prometheus.Registerer) (
 		open = s.openPostgres
 	} else {
 		s.path = location
-		if err := refuseForeignLog(ctx, location); err != nil {
+		if err := refuseForeignLog(location); err != nil {
 			return nil, err
 		}
 	}

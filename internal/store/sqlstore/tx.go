@@ -101,6 +101,7 @@ func (tx *Tx) commit(ctx context.Context) error {
 	if _, err := tx.Exec(ctx, "COMMIT"); err != nil {
 		return err
 	}
+	tx.store.startSeen.Store(tx.state.actualStart)
 	tx.store.announce(tx)
 	return nil
 }

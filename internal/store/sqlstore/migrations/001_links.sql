@@ -7,8 +7,11 @@ CREATE TABLE installation (
     change_seq BIGINT NOT NULL,
     -- Changes whenever the store may have gone back in time.
     epoch      BIGINT NOT NULL,
-    -- PostgreSQL: the history that was last written to, and a partition known to exist.
+    -- The history that was last written to, since which start, and when.
     timeline   TEXT NOT NULL DEFAULT '',
+    start      BIGINT NOT NULL DEFAULT 0,
+    written_at BIGINT NOT NULL DEFAULT 0,
+    -- PostgreSQL: a partition known to exist.
     room       BIGINT NOT NULL DEFAULT -1
 );
 
@@ -79,6 +82,12 @@ CREATE TABLE names (
 -- Ids whose codes are in use as names, for the counter to step over.
 CREATE TABLE parked_ids (
     id {{.Key}}
+);
+
+-- Ids that the counter passed over at a start, in case the database was a snapshot.
+CREATE TABLE skipped_ids (
+    first_id {{.Key}},
+    end_id   BIGINT NOT NULL
 );
 
 CREATE TABLE campaigns (

@@ -1,0 +1,99 @@
+package sqlstore
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"hop/internal/code"
+	"hop/internal/fault"
+	"hop/internal/link"
+	"hop/internal/testserver"
+)
+
+// take issues ids as a campaign does, and returns the first and the one past the last.
+func take(t *testing.T, s *Store, n uint64) (first, end uint64) {
+	t.Helper()
+	noError(t, s.Write(t.Context(), func(ctx context.Context, tx *Tx) (err error) {
+		first, n, err = tx.Take(ctx, n, false)
+		return err
+	}))
+	return first, first + n
+}
+
+func TestWholeSnapshotReissuesNoID(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	live := openNode(t, filepath.Join(dir, "live"))
+	insertLink(t, live, "")
+	for _, name := range []string{"first", "second"} {
+		copyFiles(t, live.path, filepath.Join(dir, name), "", "-wal", ".counter")
+	}
+	_, lost := take(t, live, 5_000_000)
+
+	restored := openNode(t, filepath.Join(dir, "first"))
+	// A first write that fails must leave the skip to the next.
+	if err := restored.Write(t.Context(), func(context.Context, *Tx) error { return errDryRun }); !errors.Is(err, errDryRun) {
+		t.Fatal(err)
+	}
+	first, end := take(t, restored, 10_000)
+	if first < lost {
+		t.Errorf("id %d was issued after all below %d", first, lost)
+	}
+	time.Sleep(500 * time.Millisecond)
+	if again, _ := take(t, openNode(t, filepath.Join(dir, "second")), 1); again < end {
+		t.Errorf("restored once more, id %d was issued after all below %d", again, end)
+	}
+}
+
+func TestRestartOfPostgreSQLSkipsIDsAndThatOfANodeDoesNot(t *testing.T) {
+	t.Parallel()
+	server := testserver.StartPostgres(t)
+	s := openNode(t, server.URL)
+	first := insertLink(t, s, "").ID
+	if next := insertLink(t, openNode(t, server.URL), "").ID; next != first+1 {
+		t.Fatalf("a new node went from id %d to %d", first, next)
+	}
+	server.Kill()
+	server.Start(t)
+	testserver.Eventually(t, func() error { return s.settle(t.Context()) })
+	if next := insertLink(t, s, "").ID; next < first+minSkip {
+		t.Fatalf("id %d follows %d", next, first)
+	}
+}
+
+func TestProcessesOnOneFileSkipOnceEach(t *testing.T) {
+	t.Parallel()
+	path := filepath.Join(t.TempDir(), "hop.db")
+	a, b := openNode(t, path), openNode(t, path)
+	insertLink(t, a, "")
+	last := insertLink(t, b, "").ID
+	if insertLink(t, a, ""); insertLink(t, b, "").ID != last+2 {
+		t.Error("the counter skipped again")
+	}
+}
+
+func TestSkippedIDsCostAnImportNoCode(t *testing.T) {
+	t.Parallel()
+	path := filepath.Join(t.TempDir(), "hop.db")
+	insertLink(t, openNode(t, path), "")
+	s := openNode(t, path)
+	items := insertAll(t, s,
+		&link.Link{Kind: link.Imported, Code: s.Codec().Encode(1000), URL: "https://example.com/imported"},
+		&link.Link{Kind: link.Alias, Code: s.Codec().Encode(2000)})
+	if items[0].Err != nil || resolve(t, s, 1, s.Codec().Encode(1000)).URL != "https://example.com/imported" || !fault.Is(items[1].Err, fault.Conflict) {
+		t.Fatalf("outcomes: %+v", items)
+	}
+}
+
+func TestYearOfCrashLoopsLeavesMostCodes(t *testing.T) {
+	var skipped int64
+	for life := time.Duration(0); life < 365*24*time.Hour; life += 10 * time.Second {
+		skipped += int64(restartSkip(10*time.Second, life, skipped))
+	}
+	if skipped > code.Space/100 {
+		t.Errorf("%d ids were skipped", skipped)
+	}
+}
