@@ -10,12 +10,8 @@ import (
 
 // Abuse adds the operator's queue of reported links.
 func (a *API) Abuse(s *abuse.Service) {
-	type queueInput struct {
-		Limit  int    `query:"limit" doc:"50 unless given, and 1000 at most."`
-		Cursor string `query:"cursor"`
-	}
 	route(a, op{route: "GET /abuse", id: "listAbuse", summary: "List the links that visitors have reported (operator)"},
-		func(ctx context.Context, c account.Caller, in *queueInput) (abuse.Page, error) {
+		func(ctx context.Context, c account.Caller, in *PageParams) (abuse.Page, error) {
 			return s.Queue(ctx, c, in.Cursor, in.Limit)
 		})
 	type decideInput struct {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"io"
+	"math"
 	"net/http"
 	"strconv"
 	"time"
@@ -16,6 +17,7 @@ import (
 
 	"hop/internal/account"
 	"hop/internal/fault"
+	"hop/internal/limit"
 )
 
 // Prefix is the path under which the API is served.
@@ -98,6 +100,14 @@ func (e *exchange) Write(b []byte) (int, error) {
 
 // Unwrap lets http.ResponseController reach the connection.
 func (e *exchange) Unwrap() http.ResponseWriter { return e.ResponseWriter }
+
+// showLimit sets the rate-limit headers.
+func (e *exchange) showLimit(s limit.Status) {
+	header := e.Header()
+	header.Set("RateLimit-Limit", strconv.FormatInt(s.Limit, 10))
+	header.Set("RateLimit-Remaining", strconv.FormatInt(s.Remaining, 10))
+	header.Set("RateLimit-Reset", strconv.Itoa(int(math.Ceil(s.Reset.Seconds()))))
+}
 
 // ServeHTTP answers everything under Prefix. Only the description needs no key.
 func (a *API) ServeHTTP(w http.ResponseWriter, r *http.Request) {

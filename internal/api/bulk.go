@@ -95,7 +95,7 @@ var strictly = jsonv2.RejectUnknownMembers(true)
 
 func decodeRequest(text []byte, r *link.Request) {
 	if len(text) > maxBody {
-		r.Err = fault.TooLarge.Errorf("the request is larger than %d MiB", maxBody>>20)
+		r.Err = errTooLarge(maxBody)
 	} else if jsonv2.Unmarshal(text, r, strictly) != nil {
 		*r = link.Request{}
 		r.Err = fault.DecodeJSON(text, r)

@@ -33,12 +33,8 @@ func (a *API) Campaigns(campaigns *campaign.Service) {
 	}
 	a.campaignUploads(campaigns)
 
-	type listInput struct {
-		Limit  int    `query:"limit" doc:"50 unless given, and 1000 at most."`
-		Cursor string `query:"cursor"`
-	}
 	route(a, op{route: "GET /campaigns", id: "listCampaigns", summary: "List campaigns, newest first"},
-		func(ctx context.Context, c account.Caller, in *listInput) (CampaignPage, error) {
+		func(ctx context.Context, c account.Caller, in *PageParams) (CampaignPage, error) {
 			page, next, err := campaigns.List(ctx, c, in.Limit, in.Cursor)
 			if err != nil {
 				return CampaignPage{}, err

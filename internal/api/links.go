@@ -3,7 +3,6 @@ package api
 import (
 	"context"
 	"net/http"
-	"reflect"
 
 	"hop/internal/account"
 	"hop/internal/link"
@@ -20,6 +19,12 @@ func (p LinkParams) ref() link.Ref { return link.Ref{Domain: p.Domain, Code: p.C
 // OnceParam is embedded in an input that takes the idempotency key.
 type OnceParam struct {
 	OnceKey string `header:"Idempotency-Key" doc:"Makes the call safe to repeat for 24 hours."`
+}
+
+// PageParams is embedded in the input of a listing.
+type PageParams struct {
+	Limit  int    `query:"limit" doc:"50 unless given, and 1000 at most."`
+	Cursor string `query:"cursor" doc:"The next of the page before."`
 }
 
 // LinkPage is part of a listing.
@@ -40,11 +45,6 @@ func (c CreatedLink) status() int {
 	}
 	return http.StatusCreated
 }
-
-// withPatch is a body that is merged into a T.
-type withPatch[T any] struct{ withBody[link.Patch] }
-
-func (*withPatch[T]) bodyType() reflect.Type { return reflect.TypeFor[T]() }
 
 // Links adds the routes that create and manage links.
 func (a *API) Links(links *link.Service) {
@@ -72,8 +72,7 @@ func (a *API) Links(links *link.Service) {
 		Tag     string `query:"tag"`
 		Account string `query:"account" doc:"For the operator: only this account's links."`
 		Clicks  bool   `query:"clicks" doc:"Give each link its clicks, on a store that counts them."`
-		Limit   int    `query:"limit" doc:"50 unless given, and 1000 at most."`
-		Cursor  string `query:"cursor"`
+		PageParams
 	}
 	route(a, op{route: "GET /links", id: "listLinks", summary: "List or search links, newest first"},
 		func(ctx context.Context, c account.Caller, in *listInput) (LinkPage, error) {

@@ -69,12 +69,12 @@ type keptReply struct {
 // the caller's credential, of which the store has only a hash.
 func (a *API) once(e *exchange, serve func()) error {
 	r, onceKey := e.request, e.request.Header.Get(onceHeader)
-	var body rawBody
-	if err := readBody(e, &body, maxBody); err != nil {
+	body, err := e.readBody(maxBody)
+	if err != nil {
 		return err
 	}
-	r.Body = io.NopCloser(bytes.NewReader(body.data))
-	fingerprint := sha256.Sum256(append([]byte(r.URL.RequestURI()+"\n"), body.data...))
+	r.Body = io.NopCloser(bytes.NewReader(body))
+	fingerprint := sha256.Sum256(append([]byte(r.URL.RequestURI()+"\n"), body...))
 	name := sha256.Sum256([]byte(onceKey))
 	seal, err := newSeal(r.Header.Get("Authorization"), onceKey)
 	if err != nil {
@@ -132,17 +132,6 @@ func newSeal(credential, onceKey string) (cipher.AEAD, error) {
 		return nil, err
 	}
 	return cipher.NewGCMWithRandomNonce(block)
-}
-
-// rawBody takes a request's body as it is.
-type rawBody struct {
-	withBody[any]
-	data []byte
-}
-
-func (b *rawBody) decode(data []byte) error {
-	b.data = data
-	return nil
 }
 
 type copyingWriter struct {

@@ -1,12 +1,7 @@
 package api
 
 import (
-	"context"
-	"errors"
-	"log/slog"
-	"math"
 	"net/http"
-	"strconv"
 	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -53,25 +48,13 @@ func init() {
 
 // problem turns an error into its document, and sets the headers that go with it.
 func problem(w http.ResponseWriter, err error) *Problem {
-	e := fault.From(err)
-	if e.Kind == fault.Internal || e.Kind == fault.Unavailable {
-		logFailure(err)
-	}
-	if e.RetryAfter > 0 {
-		w.Header().Set("Retry-After", strconv.Itoa(int(math.Ceil(e.RetryAfter.Seconds()))))
-	}
+	e := fault.Answering(w, err)
 	if e.Kind == fault.Unauthorized {
 		w.Header().Set("WWW-Authenticate", "Bearer")
 	}
 	p := newProblem(e.Kind.Status(), e.Message)
 	p.Field = e.Field
 	return p
-}
-
-func logFailure(err error) {
-	if !errors.Is(err, context.Canceled) {
-		slog.Error("a request failed", "error", err)
-	}
 }
 
 // WriteError answers with the error's problem document.

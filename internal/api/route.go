@@ -1,21 +1,15 @@
 package api
 
 import (
-	"bytes"
 	"context"
-	"errors"
 	"net/http"
-	"path"
 	"reflect"
 	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
 
 	"hop/internal/account"
-	"hop/internal/fault"
 )
-
-const maxBody = 1 << 20
 
 // op describes a route.
 type op struct {
@@ -32,18 +26,6 @@ type op struct {
 type reply[T any] struct {
 	Status int
 	Body   T
-}
-
-// withBody, embedded in a handler's input, takes the request's body as JSON,
-// whatever Content-Type it came with.
-type withBody[T any] struct{ body T }
-
-func (b *withBody[T]) decode(data []byte) error { return fault.DecodeJSON(data, &b.body) }
-func (b *withBody[T]) bodyType() reflect.Type   { return reflect.TypeFor[T]() }
-
-type bodied interface {
-	decode([]byte) error
-	bodyType() reflect.Type
 }
 
 // route adds a JSON route. I holds path, query and header parameters in huma's
@@ -81,7 +63,7 @@ func routeStream[I any](a *API, o op, m media, handle func(e *exchange, in *I) e
 			if err := handle(e, in); err != nil && e.status == 0 {
 				WriteError(e, err)
 			} else if err != nil {
-				logFailure(err)
+				_ = problem(e, err) // for the log
 				panic(http.ErrAbortHandler)
 			}
 		}}, nil
@@ -97,8 +79,9 @@ func register[I, O any](a *API, o op, m *media, handle func(*exchange, *I) (*O, 
 	}
 	huma.Register(a.huma, operation, func(ctx context.Context, in *I) (out *O, err error) {
 		e := exchangeOf(ctx)
-		if err = a.refusal; err == nil {
-			err = readBody(e, in, max(o.maxBody, maxBody))
+		err = a.refusal
+		if b, ok := any(in).(bodied); ok && err == nil {
+			err = e.decodeBody(b, max(o.maxBody, maxBody))
 		}
 		if err == nil {
 			out, err = handle(e, in)
@@ -109,64 +92,4 @@ func register[I, O any](a *API, o op, m *media, handle func(*exchange, *I) (*O, 
 		return out, nil
 	})
 	a.describeBodies(method, route, new(I), m, o.streams)
-}
-
-func readBody(e *exchange, in any, limit int64) error {
-	b, ok := in.(bodied)
-	if !ok {
-		return nil
-	}
-	tooLarge := func() error { return fault.TooLarge.Errorf("the request is larger than %d MiB", limit>>20) }
-	if e.request.ContentLength > limit {
-		return tooLarge()
-	}
-	if err := e.makeRoom(limit); err != nil {
-		return err
-	}
-	// A length that is only claimed gets little room in advance.
-	data := bytes.NewBuffer(make([]byte, 0, min(max(e.request.ContentLength, 0), 2<<20)+bytes.MinRead))
-	_, err := data.ReadFrom(http.MaxBytesReader(e.ResponseWriter, e.request.Body, limit))
-	if _, ok := errors.AsType[*http.MaxBytesError](err); ok {
-		return tooLarge()
-	} else if err != nil {
-		return errCutOff(err)
-	}
-	return b.decode(bytes.TrimPrefix(data.Bytes(), []byte("\ufeff"))) // Windows tools start a file with it
-}
-
-// describeBodies adds to the description what huma is not asked to handle.
-func (a *API) describeBodies(method, route string, in any, m *media, streams reflect.Type) {
-	item := a.huma.OpenAPI().Paths[route]
-	operation := map[string]*huma.Operation{"GET": item.Get, "POST": item.Post, "PUT": item.Put, "PATCH": item.Patch, "DELETE": item.Delete}[method]
-	content := func(mediaType string, schema *huma.Schema) map[string]*huma.MediaType {
-		return map[string]*huma.MediaType{mediaType: {Schema: schema}}
-	}
-	if b, ok := in.(bodied); ok {
-		schema := a.huma.OpenAPI().Components.Schemas.Schema(b.bodyType(), true, operation.OperationID+"Body")
-		operation.RequestBody = &huma.RequestBody{Required: true, Content: content("application/json", schema)}
-	}
-	file := &huma.Schema{Type: "string", Format: "binary"}
-	if m != nil && m.takes != "" {
-		operation.RequestBody = &huma.RequestBody{Required: true, Content: content(m.takes, file)}
-	}
-	if streams != nil {
-		file = a.huma.OpenAPI().Components.Schemas.Schema(streams, true, "")
-	}
-	for status, response := range operation.Responses {
-		if m != nil && m.gives != "" && status[0] == '2' {
-			response.Content = content(m.gives, file)
-		}
-	}
-}
-
-// schemaName tells link.View from campaign.View.
-func schemaName(t reflect.Type, hint string) string {
-	for t.Kind() == reflect.Pointer {
-		t = t.Elem()
-	}
-	name, pkg := huma.DefaultSchemaNamer(t, hint), path.Base(t.PkgPath())
-	if !strings.HasPrefix(t.PkgPath(), "hop/") || pkg == "api" || strings.HasPrefix(strings.ToLower(name), pkg) {
-		return name
-	}
-	return strings.ToUpper(pkg[:1]) + pkg[1:] + name
 }

@@ -6,7 +6,6 @@ import (
 	"net/http"
 
 	"hop/internal/account"
-	"hop/internal/fault"
 	"hop/internal/wellknown"
 )
 
@@ -32,7 +31,7 @@ func (a *API) WellKnown(files *wellknown.Service) {
 		func(e *exchange, in *FileParams) error {
 			content, err := io.ReadAll(io.LimitReader(e.request.Body, wellknown.MaxSize+1))
 			if err != nil {
-				return fault.Invalid.Errorf("the file did not arrive whole").Because(err)
+				return errCutOff(err)
 			}
 			if err = files.Put(e.request.Context(), e.caller, in.Domain, in.Name, content); err == nil {
 				e.WriteHeader(http.StatusNoContent)

@@ -5,7 +5,6 @@ package fault
 import (
 	"errors"
 	"fmt"
-	"net/http"
 	"time"
 )
 
@@ -25,22 +24,6 @@ const (
 	Unsupported
 	Unavailable
 )
-
-var statuses = [...]int{
-	Internal:     http.StatusInternalServerError,
-	Invalid:      http.StatusUnprocessableEntity,
-	Unauthorized: http.StatusUnauthorized,
-	Forbidden:    http.StatusForbidden,
-	NotFound:     http.StatusNotFound,
-	Conflict:     http.StatusConflict,
-	TooLarge:     http.StatusRequestEntityTooLarge,
-	TooFast:      http.StatusTooManyRequests,
-	Unsupported:  http.StatusNotImplemented,
-	Unavailable:  http.StatusServiceUnavailable,
-}
-
-// Status is the HTTP status of the kind.
-func (k Kind) Status() int { return statuses[k] }
 
 // Errorf makes an error of this kind. The message must be fit for users.
 func (k Kind) Errorf(format string, args ...any) *Error {

@@ -17,11 +17,12 @@ func RunDemo(ctx context.Context, settings *Settings, version string) error {
 		return err
 	}
 	defer func() { _ = os.RemoveAll(dir) }()
-	settings.Store, settings.demoFile = filepath.Join(dir, "demo.db"), filepath.Join(dir, "customers.csv")
-	if err := os.WriteFile(settings.demoFile, demo.Customers(5000), 0o600); err != nil {
+	settings.Store = filepath.Join(dir, "demo.db")
+	s := &server{Settings: settings, version: version, demoFile: filepath.Join(dir, "customers.csv")}
+	if err := os.WriteFile(s.demoFile, demo.Customers(5000), 0o600); err != nil {
 		return err
 	}
-	return run(ctx, settings, version, slices.Concat(serving, []step{(*server).startDemo}), (*server).serve)
+	return s.run(ctx, slices.Concat(serving, []step{(*server).startDemo}), (*server).serve)
 }
 
 func (s *server) startDemo(ctx context.Context) error {

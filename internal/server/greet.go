@@ -5,13 +5,12 @@ import (
 	"log/slog"
 	"net"
 	"os"
-	"strings"
 
 	"hop/internal/api"
 )
 
-// DefaultAdminURL is where the CLI looks for a server unless told otherwise.
-const DefaultAdminURL = "http://127.0.0.1:8081"
+// defaultAdminURL is where the CLI looks for a server unless told otherwise.
+const defaultAdminURL = "http://127.0.0.1:8081"
 
 // adminURL is how to reach the private listener from this machine.
 func (s *server) adminURL() string {
@@ -32,6 +31,10 @@ func (s *server) greet() {
 		s.greetDemo()
 		return
 	}
+	links := s.base.String() + "/…"
+	if s.BaseURL == "" {
+		links += "\n               (for links that others can open, name this machine with --base-url)"
+	}
 	dashboard := s.adminURL()
 	if s.signInLink != "" {
 		dashboard = s.signInLink + "\n               (this link signs you in once, within an hour)"
@@ -43,13 +46,13 @@ func (s *server) greet() {
 	case key == "":
 		key, next = "not on this machine (if it is lost: hop recover-key)", "HOP_API_KEY=… "+next
 	}
-	if s.adminURL() != DefaultAdminURL {
-		next = strings.Replace(next, "hop ", "hop --server "+s.adminURL()+" ", 1)
+	if s.adminURL() != defaultAdminURL {
+		next += " --server " + s.adminURL()
 	}
 	fmt.Fprintf(os.Stderr, `
   hop is running.
 
-  Short links  %s/…
+  Short links  %s
   Dashboard    %s
   API          %s%s
   Data         %s
@@ -58,5 +61,5 @@ func (s *server) greet() {
   Next, in another terminal:
     %s
 
-`, s.base, dashboard, s.adminURL(), api.Prefix, s.describeStore(), key, next)
+`, links, dashboard, s.adminURL(), api.Prefix, s.describeStore(), key, next)
 }

@@ -20,8 +20,6 @@ type NodeSettings struct {
 	CDN     []string     `group:"Many nodes" name:"cdn" placeholder:"URL" help:"A CDN to purge: cloudflare://TOKEN@ZONE_ID, fastly://TOKEN@SERVICE_ID or varnish://TOKEN@HOST:PORT; repeatable."`
 	NoJobs  bool         `group:"Many nodes" help:"Leave counting and the other background jobs to hop worker."`
 	Kafka   kafka.Config `group:"Many nodes" embed:""`
-
-	worker bool // this process is `hop worker`
 }
 
 // openShared puts Redis and the replicas under the memory cache, so it comes before startLinks.

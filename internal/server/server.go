@@ -36,8 +36,10 @@ import (
 // server is one node. Each step of its start fills in more of it.
 type server struct {
 	*Settings
-	version string
-	metrics *prometheus.Registry
+	version  string
+	worker   bool   // this is `hop worker`
+	demoFile string // in a demo, a customer file to try things with
+	metrics  *prometheus.Registry
 
 	public, private net.Listener
 	base            *url.URL
@@ -110,12 +112,13 @@ var serving = []step{
 
 // Run serves until the context ends, then drains.
 func Run(ctx context.Context, settings *Settings, version string) error {
-	return run(ctx, settings, version, serving, (*server).serve)
+	s := &server{Settings: settings, version: version}
+	return s.run(ctx, serving, (*server).serve)
 }
 
-func run(ctx context.Context, settings *Settings, version string, steps []step, main step) (err error) {
-	settings.startLog()
-	s := &server{Settings: settings, version: version, metrics: prometheus.NewRegistry()}
+func (s *server) run(ctx context.Context, steps []step, main step) (err error) {
+	s.startLog()
+	s.metrics = prometheus.NewRegistry()
 	s.metrics.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	defer func() {
 		for _, stop := range slices.Backward(s.stops) {

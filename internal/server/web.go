@@ -13,9 +13,6 @@ type DashboardSettings struct {
 	OIDCClientID     string   `group:"Dashboard" name:"oidc-client-id" placeholder:"ID" help:"The dashboard's client at --oidc-issuer; turns on single sign-on."`
 	OIDCClientSecret string   `group:"Dashboard" name:"oidc-client-secret" placeholder:"SECRET" help:"That client's secret, if it has one."`
 	OIDCScopes       []string `group:"Dashboard" name:"oidc-scopes" default:"email,profile" placeholder:"SCOPE" help:"Scopes to ask for besides openid (email,profile)."`
-
-	// demoFile is set by RunDemo, to a customer file for trying things with.
-	demoFile string
 }
 
 // startDashboard follows the steps that make the services.

@@ -14,10 +14,11 @@ import (
 // together like a node, so that it has every job that a node would have, but
 // answers neither visitors nor the API.
 func RunWorker(ctx context.Context, settings *Settings, version string) error {
-	settings.worker, settings.NoJobs, settings.HTTPListen = true, false, ""
+	settings.NoJobs, settings.HTTPListen = false, ""
+	s := &server{Settings: settings, version: version, worker: true}
 	steps := slices.Clone(serving)
 	steps[0] = (*server).listenAsWorker
-	return run(ctx, settings, version, steps, (*server).work)
+	return s.run(ctx, steps, (*server).work)
 }
 
 func (s *server) listenAsWorker(context.Context) error {

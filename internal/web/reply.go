@@ -5,11 +5,9 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"log/slog"
 	"mime"
 	"net/http"
 	"net/url"
-	"strconv"
 	"strings"
 	"time"
 
@@ -45,7 +43,7 @@ func (v *visit) download(name, contentType string, write func(io.Writer) error) 
 	out := &watchedWriter{w: v.w}
 	err := write(out)
 	if err != nil && out.wrote {
-		_ = v.explain(err)
+		_ = fault.Answering(v.w, err) // for the log
 		panic(http.ErrAbortHandler)
 	} else if err != nil {
 		header.Del("Content-Disposition")
@@ -63,22 +61,10 @@ func (w *watchedWriter) Write(b []byte) (int, error) {
 	return w.w.Write(b)
 }
 
-// explain logs an error that is not the user's doing.
-func (v *visit) explain(err error) *fault.Error {
-	e := fault.From(err)
-	if (e.Kind == fault.Internal || e.Kind == fault.Unavailable) && v.r.Context().Err() == nil {
-		slog.Error("a dashboard request failed", "route", v.r.Pattern, "error", err)
-	}
-	if e.RetryAfter > 0 {
-		v.w.Header().Set("Retry-After", strconv.Itoa(int(e.RetryAfter.Seconds())+1))
-	}
-	return e
-}
-
 var headlines = map[fault.Kind]string{fault.NotFound: "Not found", fault.Forbidden: "Not allowed", fault.TooFast: "Too fast"}
 
 func (v *visit) fail(err error) {
-	e := v.explain(err)
+	e := fault.Answering(v.w, err)
 	switch {
 	case v.r.Header.Get(scriptHeader) != "":
 		v.w.Header().Set("Content-Type", "application/json")
@@ -90,7 +76,7 @@ func (v *visit) fail(err error) {
 		_ = v.redirect("/signin")
 	default:
 		if err := v.show("error", &form{problem: e}, cmp.Or(headlines[e.Kind], "That did not work")); err != nil {
-			http.Error(v.w, v.explain(err).Message, http.StatusInternalServerError)
+			http.Error(v.w, fault.Answering(v.w, err).Message, http.StatusInternalServerError)
 		}
 	}
 }

@@ -1,0 +1,94 @@
+package api
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"net/http"
+	"reflect"
+	"time"
+
+	"golang.org/x/sync/semaphore"
+
+	"hop/internal/fault"
+	"hop/internal/link"
+)
+
+const maxBody = 1 << 20
+
+// withBody, embedded in a handler's input, takes the request's body as JSON,
+// whatever Content-Type it came with.
+type withBody[T any] struct{ body T }
+
+func (b *withBody[T]) decode(data []byte) error { return fault.DecodeJSON(data, &b.body) }
+func (b *withBody[T]) bodyType() reflect.Type   { return reflect.TypeFor[T]() }
+
+type bodied interface {
+	decode([]byte) error
+	bodyType() reflect.Type
+}
+
+// withPatch is a body that is merged into a T.
+type withPatch[T any] struct{ withBody[link.Patch] }
+
+func (*withPatch[T]) bodyType() reflect.Type { return reflect.TypeFor[T]() }
+
+func (e *exchange) decodeBody(into bodied, limit int64) error {
+	data, err := e.readBody(limit)
+	if err != nil {
+		return err
+	}
+	return into.decode(bytes.TrimPrefix(data, []byte("\ufeff"))) // Windows tools start a file with it
+}
+
+func (e *exchange) readBody(limit int64) ([]byte, error) {
+	if e.request.ContentLength > limit {
+		return nil, errTooLarge(limit)
+	}
+	if err := e.makeRoom(limit); err != nil {
+		return nil, err
+	}
+	// A length that is only claimed gets little room in advance.
+	data := bytes.NewBuffer(make([]byte, 0, min(max(e.request.ContentLength, 0), 2<<20)+bytes.MinRead))
+	_, err := data.ReadFrom(http.MaxBytesReader(e.ResponseWriter, e.request.Body, limit))
+	if _, ok := errors.AsType[*http.MaxBytesError](err); ok {
+		return nil, errTooLarge(limit)
+	} else if err != nil {
+		return nil, errCutOff(err)
+	}
+	return data.Bytes(), nil
+}
+
+func errTooLarge(limit int64) error {
+	return fault.TooLarge.Errorf("the request is larger than %d MiB", limit>>20)
+}
+
+// bodyRoom bounds the bytes of JSON that are being worked on at once: about a
+// thousand single calls, or a dozen bulk ones.
+var bodyRoom = semaphore.NewWeighted(128 << 20)
+
+// roomPatience is how long a call waits for room before it is sent away.
+const roomPatience = 2 * time.Second
+
+// makeRoom reserves, until the reply is sent, room for a body of at most limit
+// bytes and for what it is decoded into.
+func (e *exchange) makeRoom(limit int64) error {
+	if e.room > 0 {
+		return nil
+	}
+	size := e.request.ContentLength
+	if size < 0 {
+		size = limit
+	}
+	// A list of empty objects grows some hundreds of times when it is decoded.
+	need := max(size+min(300*size, limit/4), 128<<10)
+	if !bodyRoom.TryAcquire(need) {
+		ctx, cancel := context.WithTimeout(e.request.Context(), roomPatience)
+		defer cancel()
+		if bodyRoom.Acquire(ctx, need) != nil {
+			return &fault.Error{Kind: fault.Unavailable, Message: "the server is overloaded, and did nothing of this call", RetryAfter: time.Second}
+		}
+	}
+	e.room = need
+	return nil
+}

@@ -1,0 +1,39 @@
+package fault
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"math"
+	"net/http"
+	"strconv"
+)
+
+var statuses = [...]int{
+	Internal:     http.StatusInternalServerError,
+	Invalid:      http.StatusUnprocessableEntity,
+	Unauthorized: http.StatusUnauthorized,
+	Forbidden:    http.StatusForbidden,
+	NotFound:     http.StatusNotFound,
+	Conflict:     http.StatusConflict,
+	TooLarge:     http.StatusRequestEntityTooLarge,
+	TooFast:      http.StatusTooManyRequests,
+	Unsupported:  http.StatusNotImplemented,
+	Unavailable:  http.StatusServiceUnavailable,
+}
+
+// Status is the HTTP status of the kind.
+func (k Kind) Status() int { return statuses[k] }
+
+// Answering is From for a face that is about to answer with err. It sets the
+// reply's Retry-After, and logs what is not the user's doing.
+func Answering(w http.ResponseWriter, err error) *Error {
+	e := From(err)
+	if (e.Kind == Internal || e.Kind == Unavailable) && !errors.Is(err, context.Canceled) {
+		slog.Error("a request failed", "error", err)
+	}
+	if e.RetryAfter > 0 {
+		w.Header().Set("Retry-After", strconv.Itoa(int(math.Ceil(e.RetryAfter.Seconds()))))
+	}
+	return e
+}
