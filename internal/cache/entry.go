@@ -2,7 +2,6 @@ package cache
 
 import (
 	"encoding/binary"
-	"encoding/json"
 	"time"
 
 	"hop/internal/change"
@@ -34,8 +33,8 @@ func encodeEntry(e link.Entry, seq int64) (string, error) {
 	}
 	p = p.Append(packNumbers(int64(l.ID), l.Account, l.Domain, l.Campaign, int64(l.Kind), int64(l.Blocks), deleted,
 		int64(l.Version), packTime(l.CreatedAt), packTime(l.ExpiresAt)))
-	extras, err := json.Marshal(&l.Extras)
-	return string(p.Append([]byte(l.URL)).Append([]byte(l.Code)).Append(extras)), err
+	extras, err := l.EncodeExtras()
+	return string(p.Append([]byte(l.URL)).Append([]byte(l.Code)).Append([]byte(extras))), err
 }
 
 // decodeEntry undoes encodeEntry. The entry may share memory with value.
@@ -85,7 +84,7 @@ func decodeLink(value link.Packed) (*link.Link, bool) {
 		ID: uint64(n[0]), Account: n[1], Domain: n[2], Campaign: n[3], Kind: link.Kind(n[4]), Blocks: link.Blocks(n[5]), Deleted: n[6] != 0,
 		Version: int32(n[7]), CreatedAt: unpackTime(n[8]), ExpiresAt: unpackTime(n[9]), URL: string(url), Code: string(code),
 	}
-	return l, ok && (string(extras) == "{}" || json.Unmarshal(extras, &l.Extras) == nil)
+	return l, ok && l.DecodeExtras(string(extras)) == nil
 }
 
 func packNumbers(numbers ...int64) []byte {

@@ -87,7 +87,11 @@ func (e *Extras) DecodeExtras(text string) error {
 	if text == "" {
 		return nil
 	}
-	return jsonv2.Unmarshal([]byte(text), e) // It is the faster, which an export and the search index feel.
+	err := jsonv2.Unmarshal([]byte(text), e) // It is the faster, which an export and the search index feel.
+	if e.Terms != nil {
+		e.Terms.Rules.Share()
+	}
+	return err
 }
 
 // Size estimates the bytes of memory that the link holds.

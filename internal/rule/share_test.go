@@ -1,0 +1,22 @@
+package rule
+
+import (
+	"reflect"
+	"testing"
+
+	"pgregory.net/rapid"
+)
+
+func TestSharingChangesNoCondition(t *testing.T) {
+	values := rapid.SliceOfN(rapid.StringMatching(`[ab]{0,3}`), 0, 4)
+	rapid.Check(t, func(t *rapid.T) {
+		var l List
+		for range 50 {
+			l = append(l, Rule{OS: values.Draw(t, "os"), Country: values.Draw(t, "country"), TZ: rapid.StringMatching(`[ab]{0,3}`).Draw(t, "tz")})
+		}
+		before := l.Clone()
+		if l.Share(); !reflect.DeepEqual(l, before) {
+			t.Fatalf("%v became %v", before, l)
+		}
+	})
+}
