@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"hop/internal/click/rollup"
+	"hop/internal/pace"
 )
 
 const (
@@ -52,7 +53,7 @@ type place struct {
 
 // Run counts until ctx ends.
 func (c *Counter) Run(ctx context.Context) {
-	repeat(ctx, "counting clicks", countEvery, nil, c.CatchUp)
+	pace.Job{Name: "counting", Wait: pace.Every(countEvery), Do: c.CatchUp}.Repeat(ctx)
 	c.session = nil
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"hop/internal/click/rollup"
+	"hop/internal/pace"
 	"hop/internal/visitor"
 )
 
@@ -75,14 +76,20 @@ func (r *Recorder) Run(ctx context.Context) {
 	// The three wait for different things, and none may hold up another.
 	var loops sync.WaitGroup
 	packed := make(chan struct{}, 1)
-	loops.Go(func() {
-		repeat(ctx, "hashing visitors", flushEvery, nil, func(ctx context.Context) error {
-			defer signal(packed)
-			return r.pack(ctx)
-		})
-	})
-	loops.Go(func() { repeat(ctx, "appending to the click log", time.Second, packed, r.send) })
-	loops.Go(func() { repeat(ctx, "reading the counter's progress", flushEvery, nil, r.settle) })
+	pack := func(ctx context.Context) error {
+		err := r.pack(ctx)
+		if len(packed) == 0 {
+			packed <- struct{}{}
+		}
+		return err
+	}
+	for _, job := range []pace.Job{
+		{Name: "visitors' hashes", Wait: pace.Every(flushEvery), Do: pack},
+		{Name: "click log", Wait: pace.Every(time.Second), Wake: packed, Do: r.send},
+		{Name: "counter's progress", Wait: pace.Every(flushEvery), Do: r.settle},
+	} {
+		loops.Go(func() { job.Repeat(ctx) })
+	}
 	loops.Wait()
 
 	last, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainTimeout)

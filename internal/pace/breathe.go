@@ -1,4 +1,3 @@
-// Package pace keeps long background work from stalling redirects on a server with one core.
 package pace
 
 import (

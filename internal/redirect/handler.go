@@ -106,7 +106,7 @@ func (h *Handler) follow(v *visit, m *link.Match) {
 		h.serveTerms(v, m, t)
 		return
 	}
-	if !v.head && !v.IsGet() {
+	if !v.reads() {
 		v.refuseMethod("GET, HEAD")
 		return
 	}

@@ -66,7 +66,7 @@ func (h *Handler) preview(v *visit, m *link.Match, expired bool) {
 	case v.IsPost() && h.Abuse != nil:
 		h.report(v, m)
 		return
-	case !v.head && !v.IsGet():
+	case !v.reads():
 		v.refuseMethod("GET, HEAD")
 		return
 	case expired:

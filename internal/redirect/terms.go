@@ -32,10 +32,10 @@ func (h *Handler) serveTerms(v *visit, m *link.Match, t *link.StoredTerms) {
 	case v.now.Before(t.StartsAt):
 		notYet(v, t.StartsAt)
 		return
-	case guarded && !v.head && !v.IsGet() && !v.IsPost():
+	case guarded && !v.reads() && !v.IsPost():
 		v.refuseMethod("GET, HEAD, POST")
 		return
-	case !guarded && !v.head && !v.IsGet():
+	case !guarded && !v.reads():
 		v.refuseMethod("GET, HEAD")
 		return
 	case guarded && !h.admit(v, m, t):

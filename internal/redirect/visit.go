@@ -71,6 +71,8 @@ func (v *visit) readHeaders() {
 	}
 }
 
+func (v *visit) reads() bool { return v.head || v.IsGet() }
+
 var prefetchHeaders = bytes.Fields([]byte(strings.Join(visitor.PrefetchHeaders[:], " ")))
 
 func stringOf(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }

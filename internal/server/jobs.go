@@ -2,9 +2,10 @@ package server
 
 import (
 	"context"
-	"log/slog"
 	"sync"
 	"time"
+
+	"hop/internal/pace"
 )
 
 // background runs work until its turn to stop, and waits for it then.
@@ -39,18 +40,7 @@ func (s *server) job(name string, wait func() time.Duration, work func(context.C
 
 // repeat makes a loop of work, for alone or background.
 func repeat(name string, wait func() time.Duration, work func(context.Context) error) func(context.Context) {
-	return func(ctx context.Context) {
-		for {
-			if err := work(ctx); err != nil && ctx.Err() == nil {
-				slog.Error("a background job failed and will be tried again", "job", name, "error", err)
-			}
-			select {
-			case <-ctx.Done():
-				return
-			case <-time.After(wait()):
-			}
-		}
-	}
+	return pace.Job{Name: name, Wait: wait, Do: work}.Repeat
 }
 
 func together(jobs ...func(context.Context)) func(context.Context) {
@@ -63,9 +53,7 @@ func together(jobs ...func(context.Context)) func(context.Context) {
 	}
 }
 
-func every(interval time.Duration) func() time.Duration {
-	return func() time.Duration { return interval }
-}
+var every = pace.Every
 
 // nightly waits for three in the morning, local time.
 func nightly() time.Duration {

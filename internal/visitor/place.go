@@ -3,7 +3,6 @@ package visitor
 import (
 	"cmp"
 	"context"
-	"log/slog"
 	"net/netip"
 	"os"
 	"sync/atomic"
@@ -12,6 +11,7 @@ import (
 	"github.com/oschwald/maxminddb-golang/v2"
 
 	"hop/internal/fault"
+	"hop/internal/pace"
 )
 
 // Place is where a visitor seems to be. Either part may be empty.
@@ -68,19 +68,7 @@ func (l *Locator) Reload() error {
 
 // Watch reloads the file whenever it is replaced, until ctx ends.
 func (l *Locator) Watch(ctx context.Context) {
-	failing := false
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(2 * time.Second):
-		}
-		err := l.Reload()
-		if err != nil && !failing {
-			slog.Warn("keeping the GeoIP data already loaded", "error", err)
-		}
-		failing = err != nil
-	}
+	pace.Job{Name: "GeoIP reload", Wait: pace.Every(2 * time.Second), Do: func(context.Context) error { return l.Reload() }}.Repeat(ctx)
 }
 
 // Locate returns the place of addr.

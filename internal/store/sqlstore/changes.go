@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"hop/internal/change"
+	"hop/internal/pace"
 )
 
 const (
@@ -99,7 +100,7 @@ func (s *Store) Follow(ctx context.Context) {
 	if s.Postgres() {
 		go s.evictFrozen(ctx)
 	}
-	change.Follow(ctx, followInterval, s.CatchUp)
+	pace.Job{Name: "change log", Wait: pace.Every(followInterval), Do: s.CatchUp}.Repeat(ctx)
 }
 
 // CatchUp publishes every change that was committed before it was called.
