@@ -9,6 +9,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -29,6 +30,8 @@ type hookEvent struct {
 type receiver struct {
 	*httptest.Server
 	status atomic.Int32
+
+	id string // of its webhook
 
 	mu      sync.Mutex
 	key     []byte
@@ -76,8 +79,10 @@ func newReceiver(t *testing.T) *receiver {
 func (r *receiver) subscribe(n *node, flags ...string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	var err error
-	r.key, err = base64.StdEncoding.DecodeString(strings.TrimPrefix(n.hop(append([]string{"webhook", "add", r.URL}, flags...)...), "whsec_"))
+	var added struct{ ID, Secret string }
+	must(n.t, json.Unmarshal([]byte(n.hop(append([]string{"webhook", "add", r.URL, "--json"}, flags...)...)), &added))
+	key, err := base64.StdEncoding.DecodeString(strings.TrimPrefix(added.Secret, "whsec_"))
+	r.id, r.key = added.ID, key
 	must(n.t, err)
 }
 
@@ -103,7 +108,7 @@ func TestWebhookEvents(t *testing.T) {
 		changes, clicks := newReceiver(t), newReceiver(t)
 		changes.subscribe(n, "--events", "links")
 		clicks.subscribe(n, "--events", "clicks")
-		n.hop("webhook", "test", "1")
+		n.hop("webhook", "test", changes.id)
 
 		n.hop("shorten", "example.com/a", "--alias", "menu", "--password", "hidden")
 		becomes(t, []string{"link.created https://example.com/a true"}, func() []string { return changes.got("link", "url", "hasPassword") })
@@ -177,13 +182,13 @@ func TestWebhookIsPausedMovedAndDeleted(t *testing.T) {
 		gone.status.Store(410)
 		n.create(object{"url": "example.com", "alias": "one"})
 		becomes(t, "true", func() string { return n.api("GET", "/webhooks", nil).text("webhooks.0.paused") })
-		n.fails("410 Gone", "webhook", "test", "1")
+		n.fails("410 Gone", "webhook", "test", gone.id)
 		n.create(object{"url": "example.com", "alias": "two"})
 
-		n.hop("webhook", "edit", "1", "--url", moved.URL, "--resume")
+		n.hop("webhook", "edit", gone.id, "--url", moved.URL, "--resume")
 		becomes(t, []string{"link.created one", "link.created two"}, func() []string { return moved.got("", "code") })
-		n.hop("webhook", "delete", "1")
-		n.api("DELETE", "/webhooks/1", nil).is(404)
+		n.hop("webhook", "delete", gone.id)
+		n.api("DELETE", "/webhooks/"+gone.id, nil).is(404)
 		equal(t, n.api("GET", "/webhooks", nil).text("webhooks"), "[]")
 	})
 }
@@ -196,7 +201,7 @@ func TestWebhooksAvoidPrivateAddresses(t *testing.T) {
 	n.flags = n.flags[:len(n.flags)-1]
 	n.start()
 	n.fails("--allow-private-webhooks", "webhook", "add", r.URL)
-	n.fails("private address", "webhook", "test", "1")
+	n.fails("private address", "webhook", "test", r.id)
 	equal(t, r.got(""), nil)
 	n.api("POST", "/webhooks", object{"url": "ftp://example.com"}).is(422, "scheme")
 }
@@ -211,5 +216,17 @@ func TestWebhooksHearOnlyOfTheirOwnAccount(t *testing.T) {
 		operator.tap(operator.create(object{"url": "example.com", "alias": "theirs"})).is(302)
 		brand.tap(brand.create(object{"url": "example.com", "alias": "ours"})).is(302)
 		becomes(t, []string{"link.clicked ours", "link.created ours"}, func() []string { return slices.Sorted(slices.Values(r.got("", "code"))) })
+
+		// Neither kind of id is a count that all accounts share.
+		if !regexp.MustCompile(`^[a-z2-7]{10}$`).MatchString(r.id) {
+			t.Errorf("the webhook's id is %q", r.id)
+		}
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		for _, e := range r.events {
+			if !regexp.MustCompile(`^evt_[0-9a-f]{32}$`).MatchString(e.ID) {
+				t.Errorf("an event's id is %q", e.ID)
+			}
+		}
 	})
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/url"
 	"strings"
 
 	"hop/internal/api"
@@ -25,15 +26,15 @@ func (*webhookCommand) Help() string {
 	return `Examples:
 
   hop webhook add https://crm.example.com/hop --events clicks
-  hop webhook test 1
-  hop webhook edit 1 --pause`
+  hop webhook test k3xq7mwd2a
+  hop webhook edit k3xq7mwd2a --pause`
 }
 
 type webhookArg struct {
-	ID int64 `arg:"" help:"The webhook's number, from hop webhook list."`
+	ID string `arg:"" help:"The webhook's id, from hop webhook list."`
 }
 
-func (a webhookArg) path() string { return fmt.Sprint("/webhooks/", a.ID) }
+func (a webhookArg) path() string { return "/webhooks/" + url.PathEscape(a.ID) }
 
 type addWebhookCommand struct {
 	URL    string          `arg:"" name:"url" help:"The receiver."`
@@ -45,7 +46,7 @@ func (a *addWebhookCommand) Run(ctx context.Context, c *Client) error {
 	if err := c.call(ctx, http.MethodPost, "/webhooks", webhook.Request{URL: a.URL, Events: a.Events}, &v); err != nil {
 		return err
 	}
-	say("Added webhook %d. Its signing secret is shown only this once:", v.ID)
+	say("Added webhook %s. Its signing secret is shown only this once:", v.ID)
 	return c.print(func(w io.Writer) { _, _ = fmt.Fprintln(w, v.Secret) })
 }
 
@@ -70,7 +71,7 @@ func (c *Client) printWebhooks(views ...webhook.View) error {
 		for _, topic := range v.Events {
 			topics = append(topics, string(topic))
 		}
-		rows = append(rows, []string{fmt.Sprint(v.ID), clip(v.URL, 60), strings.Join(topics, ","), webhookState(v)})
+		rows = append(rows, []string{v.ID, clip(v.URL, 60), strings.Join(topics, ","), webhookState(v)})
 	}
 	return c.print(func(w io.Writer) { columns(w, rows) })
 }
@@ -130,7 +131,7 @@ type deleteWebhookCommand struct{ webhookArg }
 func (d *deleteWebhookCommand) Run(ctx context.Context, c *Client) error {
 	err := c.call(ctx, http.MethodDelete, d.path(), nil, nil)
 	if err == nil {
-		say("Deleted webhook %d", d.ID)
+		say("Deleted webhook %s", d.ID)
 	}
 	return err
 }

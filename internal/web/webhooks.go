@@ -2,7 +2,6 @@ package web
 
 import (
 	"slices"
-	"strconv"
 
 	"hop/internal/link"
 	"hop/internal/webhook"
@@ -72,7 +71,7 @@ func showWebhook(v *visit, f *form, trial *webhook.Trial) error {
 	if err != nil {
 		return err
 	}
-	i := slices.IndexFunc(hooks, func(w webhook.View) bool { return strconv.FormatInt(w.ID, 10) == v.r.PathValue("id") })
+	i := slices.IndexFunc(hooks, func(w webhook.View) bool { return w.ID == v.r.PathValue("id") })
 	if i < 0 {
 		return errNoPage
 	}

@@ -24,10 +24,7 @@ const (
 
 // Run delivers events until ctx ends. One node at a time should run it.
 func (s *Service) Run(ctx context.Context) {
-	type target struct {
-		id  int64
-		url string
-	}
+	type target struct{ id, url string }
 	var couriers sync.WaitGroup
 	defer couriers.Wait()
 	running := map[target]context.CancelFunc{}
@@ -101,6 +98,9 @@ func (c *courier) advance(ctx context.Context, topic Topic) (more bool, err erro
 	if err != nil || bytes.Equal(next, position) {
 		return false, err
 	}
+	for i := range events {
+		events[i].ID = "evt_" + c.store.Disguise(events[i].ID)
+	}
 	for rest := events; len(rest) > 0; {
 		var m message
 		if m, rest, err = pack(c.hook.ID, rest); err != nil {
@@ -156,7 +156,7 @@ func (c *courier) deliver(ctx context.Context, m message) bool {
 func (c *courier) pause(ctx context.Context) bool {
 	paused := *c.hook
 	paused.Paused = true
-	return c.store.UpdateWebhook(ctx, &paused, record(account.System("webhooks"), Edited, &paused)) == nil
+	return c.store.PauseWebhook(ctx, &paused, record(account.System("webhooks"), Edited, &paused)) == nil
 }
 
 // save may fail: the worst that follows is that events are sent again.

@@ -18,7 +18,7 @@ type message struct {
 
 // pack makes a message of as many of the events as fit, and at least one.
 // The same events always make the same message.
-func pack(webhook int64, events []Event) (m message, rest []Event, err error) {
+func pack(webhook string, events []Event) (m message, rest []Event, err error) {
 	var packed []json.RawMessage
 	size := 0
 	for _, e := range events {
@@ -37,5 +37,5 @@ func pack(webhook int64, events []Event) (m message, rest []Event, err error) {
 		Data      []json.RawMessage `json:"data"`
 	}{"events.batch", events[len(packed)-1].Timestamp, packed})
 	sum := sha256.Sum256(body)
-	return message{id: fmt.Sprintf("msg_%d_%x", webhook, sum[:12]), body: body}, events[len(packed):], err
+	return message{id: fmt.Sprintf("msg_%s_%x", webhook, sum[:12]), body: body}, events[len(packed):], err
 }

@@ -6,7 +6,7 @@ import (
 	"encoding/base64"
 	"net/http"
 	"slices"
-	"strconv"
+	"strings"
 	"sync"
 	"time"
 
@@ -22,6 +22,9 @@ import (
 
 // MaxPerAccount bounds the work of delivery, since each webhook reads the logs for itself.
 const MaxPerAccount = 10
+
+// idLength gives 50 bits.
+const idLength = 10
 
 // ErrTooMany refuses a webhook past MaxPerAccount.
 var ErrTooMany = fault.Invalid.Errorf("an account may have %d webhooks at most", MaxPerAccount)
@@ -62,7 +65,7 @@ type Editable struct {
 
 // View is a webhook as it is shown to its owner.
 type View struct {
-	ID           int64     `json:"id"`
+	ID           string    `json:"id"`
 	URL          string    `json:"url"`
 	Events       []Topic   `json:"events"`
 	Paused       bool      `json:"paused"`
@@ -96,7 +99,7 @@ func (s *Service) Create(ctx context.Context, c account.Caller, r Request) (View
 	key := make([]byte, 32)
 	_, _ = rand.Read(key) // never fails
 	w := &Webhook{
-		Account: c.Account, Secret: "whsec_" + base64.StdEncoding.EncodeToString(key), CreatedAt: link.Now(),
+		ID: strings.ToLower(rand.Text()[:idLength]), Account: c.Account, Secret: "whsec_" + base64.StdEncoding.EncodeToString(key), CreatedAt: link.Now(),
 		Progress: Progress{Positions: map[Topic][]byte{}},
 	}
 	var err error
@@ -155,7 +158,7 @@ func (s *Service) find(ctx context.Context, c account.Caller, id string) (*Webho
 	if err != nil {
 		return nil, err
 	}
-	if i := slices.IndexFunc(hooks, func(w *Webhook) bool { return strconv.FormatInt(w.ID, 10) == id }); i >= 0 {
+	if i := slices.IndexFunc(hooks, func(w *Webhook) bool { return w.ID == id }); i >= 0 {
 		return hooks[i], nil
 	}
 	return nil, fault.NotFound.Errorf("there is no webhook %.30q", id)

@@ -21,7 +21,7 @@ const (
 
 // Webhook is a receiver and how far it has got.
 type Webhook struct {
-	ID        int64
+	ID        string // random, since a count would tell an account of the others
 	Account   int64
 	URL       string
 	Secret    string
@@ -50,17 +50,23 @@ const (
 type Store interface {
 	// Webhooks returns those of an account, or with 0 of all, oldest first.
 	Webhooks(ctx context.Context, account int64) ([]*Webhook, error)
-	// InsertWebhook sets w.ID. It fails with ErrTooMany if the account has MaxPerAccount.
+	// InsertWebhook fails with ErrTooMany if the account has MaxPerAccount.
 	InsertWebhook(ctx context.Context, w *Webhook, c change.Change) error
 	// UpdateWebhook saves w's URL and Paused.
 	UpdateWebhook(ctx context.Context, w *Webhook, c change.Change) error
-	DeleteWebhook(ctx context.Context, id int64, c change.Change) error
-	SaveWebhookProgress(ctx context.Context, id int64, p Progress) error
+	// PauseWebhook does nothing if the webhook has moved from w.URL.
+	PauseWebhook(ctx context.Context, w *Webhook, c change.Change) error
+	DeleteWebhook(ctx context.Context, id string, c change.Change) error
+	SaveWebhookProgress(ctx context.Context, id string, p Progress) error
+	// Disguise hashes text under a secret of the installation.
+	Disguise(text string) string
 }
 
 // Event is one thing that happened.
 type Event struct {
-	ID        string    `json:"id"` // the same however often it is sent
+	// ID is the same however often the event is sent. A Stream makes it from a place in
+	// its log, which shows how busy other accounts are, so it is disguised for sending.
+	ID        string    `json:"id"`
 	Type      string    `json:"type"`
 	Timestamp time.Time `json:"timestamp"`
 	Data      any       `json:"data"`

@@ -2,7 +2,9 @@ package sqlstore
 
 import (
 	"context"
+	"crypto/sha256"
 	"database/sql"
+	"encoding/hex"
 	"encoding/json"
 	"errors"
 
@@ -28,7 +30,7 @@ func (s *Store) Webhooks(ctx context.Context, account int64) ([]*webhook.Webhook
 		w.CreatedAt = Time(created)
 		return w, errors.Join(json.Unmarshal(topics, &w.Topics), json.Unmarshal(progress, &w.Progress))
 	}, `SELECT id, account_id, url, secret, topics, paused, created_at, progress FROM webhooks
-		WHERE url <> '' AND (account_id = $1 OR $1 = 0) ORDER BY id`, account)
+		WHERE account_id = $1 OR $1 = 0 ORDER BY created_at, id`, account)
 }
 
 // InsertWebhook implements webhook.Store.
@@ -43,8 +45,7 @@ func (s *Store) InsertWebhook(ctx context.Context, w *webhook.Webhook, c change.
 	}
 	return s.Write(ctx, func(ctx context.Context, tx *Tx) error {
 		var others int
-		_, err := tx.One(ctx, []any{&w.ID, &others},
-			"SELECT COALESCE(max(id), 0) + 1, count(*) FILTER (WHERE account_id = $1 AND url <> '') FROM webhooks", w.Account)
+		_, err := tx.One(ctx, []any{&others}, "SELECT count(*) FROM webhooks WHERE account_id = $1", w.Account)
 		if err != nil {
 			return err
 		}
@@ -60,17 +61,27 @@ func (s *Store) InsertWebhook(ctx context.Context, w *webhook.Webhook, c change.
 
 // UpdateWebhook implements webhook.Store.
 func (s *Store) UpdateWebhook(ctx context.Context, w *webhook.Webhook, c change.Change) error {
-	return s.execLogged(ctx, c, "UPDATE webhooks SET url = $1, paused = $2 WHERE id = $3 AND url <> ''", w.URL, w.Paused, w.ID)
+	return s.execLogged(ctx, c, "UPDATE webhooks SET url = $1, paused = $2 WHERE id = $3", w.URL, w.Paused, w.ID)
 }
 
-// DeleteWebhook implements webhook.Store. An emptied row stays, so that a
-// delivery still under way cannot save its progress to a new owner of the id.
-func (s *Store) DeleteWebhook(ctx context.Context, id int64, c change.Change) error {
-	return s.execLogged(ctx, c, "UPDATE webhooks SET url = '', secret = '' WHERE id = $1", id)
+// PauseWebhook implements webhook.Store.
+func (s *Store) PauseWebhook(ctx context.Context, w *webhook.Webhook, c change.Change) error {
+	return s.execLogged(ctx, c, "UPDATE webhooks SET paused = TRUE WHERE id = $1 AND url = $2", w.ID, w.URL)
+}
+
+// DeleteWebhook implements webhook.Store.
+func (s *Store) DeleteWebhook(ctx context.Context, id string, c change.Change) error {
+	return s.execLogged(ctx, c, "DELETE FROM webhooks WHERE id = $1", id)
+}
+
+// Disguise implements webhook.Store.
+func (s *Store) Disguise(text string) string {
+	sum := sha256.Sum256([]byte(s.codes.Load().key + "event " + text))
+	return hex.EncodeToString(sum[:16])
 }
 
 // SaveWebhookProgress implements webhook.Store.
-func (s *Store) SaveWebhookProgress(ctx context.Context, id int64, p webhook.Progress) error {
+func (s *Store) SaveWebhookProgress(ctx context.Context, id string, p webhook.Progress) error {
 	progress, err := json.Marshal(p)
 	if err != nil {
 		return err

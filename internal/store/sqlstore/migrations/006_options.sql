@@ -5,7 +5,7 @@ CREATE TABLE link_uses (
 );
 
 CREATE TABLE webhooks (
-    id         {{.Key}},
+    id         {{.Name}} NOT NULL PRIMARY KEY,
     account_id BIGINT NOT NULL,
     url        TEXT NOT NULL,
     secret     TEXT NOT NULL,
