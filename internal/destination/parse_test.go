@@ -142,7 +142,7 @@ func awkward(pieces ...string) *rapid.Generator[string] {
 var awkwardTail = awkward("/", "/", ".", "..", "%2e", "%2E", "%", "?", "#", "&", "=", "sale", " ", "é", "'", "^", "\\")
 
 func TestShortCutAgreesWithParser(t *testing.T) {
-	host := rapid.OneOf(rapid.Just("example.com"), awkward("a", "com", ".", "-", "_", "0x", "1", "xn--", "A"))
+	host := rapid.OneOf(rapid.Just("example.com"), awkward("a", "com", ".", "-", "_", "0x", "1", "xn--", "A", ":", ":443", "@", "ü", "\u200b", "\\", " "))
 	taken := 0
 	rapid.Check(t, func(t *rapid.T) {
 		for range 100 {

@@ -2,8 +2,10 @@ package destination
 
 import (
 	"strings"
+	"sync/atomic"
 	"unicode/utf8"
 
+	"github.com/cespare/xxhash/v2"
 	whatwg "github.com/nlnwa/whatwg-url/url"
 )
 
@@ -70,14 +72,46 @@ func appendEscaped[S string | []byte](dst []byte, s S, place uint8) []byte {
 // the cost. It declines whatever needs more than percent-encoding.
 func shortCut(raw string) (URL, bool) {
 	host, end := plainOrigin(raw)
+	origin := raw[:end]
 	if host == "" {
-		return URL{}, false
+		if origin, host, end = unusualOrigin(raw); host == "" {
+			return URL{}, false
+		}
 	}
-	if isExact(raw[end:]) {
+	if origin == raw[:end] && isExact(raw[end:]) {
 		return URL{Text: raw, Host: host}, true
 	}
-	text, ok := escapeTail(raw[:end], raw[end:])
+	text, ok := escapeTail(origin, raw[end:])
 	return URL{Text: text, Host: host}, ok
+}
+
+// parsedOrigins remembers what the parser made of the last few origins that
+// needed it, since a file's URLs mostly share theirs.
+var parsedOrigins [256]atomic.Pointer[parsedOrigin]
+
+type parsedOrigin struct{ raw, exact, host string }
+
+// unusualOrigin is plainOrigin for a host with capitals, a port or letters
+// outside ASCII, and also returns the origin's exact form.
+func unusualOrigin(raw string) (exact, host string, end int) {
+	const longest = 300
+	scheme, rest, _ := strings.Cut(raw, "://")
+	if end = strings.IndexAny(rest, "/?#"); end < 1 || end > longest || scheme != "https" && scheme != "http" {
+		return "", "", 0
+	}
+	origin := raw[:len(raw)-len(rest)+end]
+	place := &parsedOrigins[xxhash.Sum64String(origin)%uint64(len(parsedOrigins))]
+	known := place.Load()
+	if known == nil || known.raw != origin {
+		if strings.ContainsFunc(origin, func(r rune) bool { return r <= ' ' || r == '\\' || r == utf8.RuneError }) {
+			return "", "", 0
+		}
+		origin = strings.Clone(origin)
+		u, _ := parseFully(origin + "/") // Without a host, the whole URL is parsed for the cause.
+		known = &parsedOrigin{origin, strings.TrimSuffix(u.Text, "/"), u.Host}
+		place.Store(known)
+	}
+	return known.exact, known.host, len(origin)
 }
 
 // plainOrigin returns the host of a URL that starts with an ASCII domain name
