@@ -61,21 +61,33 @@ func Measure(text string) Size {
 	for _, r := range text[ascii:] {
 		width := gsmWidth(r)
 		if width == 0 {
-			size = Size{UCS2: true, Forced: r}
-			for _, r := range text {
-				size.Length += utf16.RuneLen(r)
-			}
-			break
+			return measureUCS2(text, r)
 		}
 		size.Length += width
 	}
-	switch {
-	case size.UCS2 && size.Length > ucs2Single:
-		size.Parts = split(text, ucs2Part, utf16.RuneLen)
-	case size.Length > gsmSingle:
+	if size.Parts = 1; size.Length > gsmSingle {
 		size.Parts = split(text, gsmPart, gsmWidth)
+	}
+	return size
+}
+
+func measureUCS2(text string, forced rune) Size {
+	size, pairs := Size{Parts: 1, UCS2: true, Forced: forced}, 0
+	// Bytes are counted without decoding: each that starts a character, and again if that has four.
+	for i := range len(text) {
+		if utf8.RuneStart(text[i]) {
+			size.Length++
+		}
+		if text[i] >= 0xf0 {
+			pairs++
+		}
+	}
+	switch size.Length += pairs; {
+	case size.Length <= ucs2Single:
+	case pairs == 0:
+		size.Parts = (size.Length + ucs2Part - 1) / ucs2Part
 	default:
-		size.Parts = 1
+		size.Parts = split(text, ucs2Part, utf16.RuneLen)
 	}
 	return size
 }
