@@ -1,19 +1,18 @@
 package table
 
 import (
-	"errors"
 	"math"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
-
-	"github.com/xuri/excelize/v2"
-	"github.com/xuri/nfp"
 )
 
-// A spreadsheet keeps this many digits of a number and zeroes the rest.
-const exactDigits = 15
+const (
+	// A spreadsheet keeps this many digits of a number and zeroes the rest.
+	exactDigits = 15
+	maxCode     = 1 << 10   // bytes of a format code; Excel takes 255 characters
+	lastDay     = 2_958_466 // the first that is past the year 9999
+)
 
 type styleSheet struct {
 	Formats []struct {
@@ -25,133 +24,97 @@ type styleSheet struct {
 	} `xml:"cellXfs>xf"`
 }
 
-// formatter shows a number, which it is given as plain digits too.
-type formatter func(digits string, value float64) (string, error)
+// builtIn has the ids of the formats that a file need not define (ECMA-376
+// part 1, 18.8.30). All dates are shown alike, so d stands for any.
+var builtIn = map[string][]int{
+	"0": {1}, "0.00": {2}, "#,##0": {3}, "#,##0.00": {4}, "0%": {9}, "0.00%": {10},
+	"#,##0;(#,##0)": {37, 38}, "#,##0.00;(#,##0.00)": {39, 40},
+	"h:mm AM/PM": {18}, "h:mm:ss AM/PM": {19}, "h:mm": {20}, "h:mm:ss": {21, 32, 33, 34, 35}, "mm:ss": {45, 47}, "[h]:mm:ss": {46},
+	"d": {14, 15, 16, 17, 22, 27, 28, 29, 30, 31, 36, 50, 51, 52, 53, 54, 55, 56, 57, 58},
+}
 
 // numberFormats turns a sheet's numbers into text. Leading zeros and the plus
 // of a phone number often exist only in the cell's format.
 type numberFormats struct {
-	styles   styleSheet
+	codes    []string // by style
+	parsed   map[string]formatCode
 	date1904 bool
-	byID     map[int]formatter
-	renderer func(id int, code string) func(string) (string, error)
 }
 
 func newNumberFormats(styles styleSheet, date1904 bool) *numberFormats {
-	return &numberFormats{styles: styles, date1904: date1904, byID: map[int]formatter{}, renderer: newRenderer()}
+	byID := map[int]string{}
+	for code, ids := range builtIn {
+		for _, id := range ids {
+			byID[id] = code
+		}
+	}
+	for _, custom := range styles.Formats {
+		byID[custom.ID] = custom.Code
+	}
+	f := &numberFormats{parsed: map[string]formatCode{}, date1904: date1904}
+	for _, style := range styles.Cells {
+		f.codes = append(f.codes, byID[style.Format])
+	}
+	return f
 }
 
 // show returns a number as the sheet shows it, but with dates in ISO form and
-// never with an exponent, or else what is wrong with it.
+// never with an exponent or as a fraction, and what is wrong with it if anything is.
 func (f *numberFormats) show(raw string, style int) (text, problem string) {
 	value, err := strconv.ParseFloat(strings.TrimSpace(raw), 64)
-	if err != nil || math.IsNaN(value) {
+	if err != nil || math.IsNaN(value) || math.IsInf(value, 0) {
 		return raw, ""
 	}
-	digits := raw
-	if !allDigits(raw) {
-		rounded, _ := strconv.ParseFloat(strconv.FormatFloat(value, 'e', exactDigits-1, 64), 64) // It was just formatted.
-		digits = strconv.FormatFloat(rounded, 'f', -1, 64)
-	}
 	if math.Abs(value) >= 1e15 {
-		if len(strings.Trim(digits, "-0")) <= exactDigits {
+		if text = plainNumber(raw, value); len(strings.Trim(text, "-0")) <= exactDigits {
 			problem = "is a number of more than 15 digits, of which a spreadsheet drops the last: format the column as text and enter it again"
 		}
-		return digits, problem
+		return text, problem
 	}
-	id := 0
-	if style >= 0 && style < len(f.styles.Cells) {
-		id = f.styles.Cells[style].Format
+	switch s := f.code(style).section(value); {
+	case s.kind == asNumber:
+		return s.number(value), ""
+	case s.kind == asDate && value >= 0 && value < lastDay:
+		return isoDate(value, f.date1904), ""
+	case s.kind == asTime && value >= 0 && value < lastDay:
+		return s.time(value), ""
 	}
-	format := f.byID[id]
-	if format == nil {
-		format = f.compile(id)
-		f.byID[id] = format
-	}
-	if text, err = format(digits, value); err != nil {
-		return digits, "cannot be shown in its number format: format the column as text"
-	}
-	return text, ""
+	return plainNumber(raw, value), ""
 }
 
-// compile returns the formatter for a format id. Those below 164 are built
-// into the standard (ECMA-376 part 1, 18.8.30) unless the file defines them.
-func (f *numberFormats) compile(id int) formatter {
-	code := map[int]string{
-		0: "General", 1: "0", 11: "General", 48: "General", 49: "General",
-		14: "d", 15: "d", 16: "d", 17: "d", 22: "d",
-	}[id]
-	for _, custom := range f.styles.Formats {
-		if custom.ID == id {
-			code = custom.Code
-		}
+func (f *numberFormats) code(style int) formatCode {
+	if style < 0 || style >= len(f.codes) || f.codes[style] == "" || len(f.codes[style]) > maxCode {
+		return nil
 	}
-	if condition.MatchString(code) {
-		return conditional(code, func(section string) formatter { return f.compileCode(id, section) })
+	code, ok := f.parsed[f.codes[style]]
+	if !ok {
+		code = parseFormatCode(f.codes[style])
+		f.parsed[f.codes[style]] = code
 	}
-	return f.compileCode(id, code)
+	return code
 }
 
-func (f *numberFormats) compileCode(id int, code string) formatter {
-	var date, exponent bool
-	parser := nfp.NumberFormatParser()
-	for _, section := range parser.Parse(code) {
-		exponent = exponent || slices.ContainsFunc(section.Items, func(t nfp.Token) bool { return t.TType == nfp.TokenTypeExponential })
-		date = date || slices.ContainsFunc(section.Items, func(t nfp.Token) bool {
-			return t.TType == nfp.TokenTypeDateTimes && strings.ContainsAny(t.TValue, "dDyY")
-		})
+// plainNumber leaves out the noise of binary fractions, as in 0.30000000000000004.
+func plainNumber(raw string, value float64) string {
+	if !strings.ContainsFunc(raw, func(r rune) bool { return r < '0' || r > '9' }) {
+		return raw
 	}
-	switch {
-	case date, code == "" && (id >= 27 && id <= 31 || id == 36 || id >= 50 && id <= 58): // East Asian dates
-		return f.isoDate
-	case exponent, code == "@", strings.EqualFold(code, "General"):
-		return func(digits string, _ float64) (string, error) { return digits, nil }
-	}
-	zerosOnly := code != "" && strings.Trim(code, "0") == ""
-	render := f.renderer(id, code)
-	return func(digits string, _ float64) (string, error) {
-		if zerosOnly && allDigits(digits) {
-			return code[min(len(digits), len(code)):] + digits, nil
-		}
-		return render(digits)
-	}
+	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(value, 'e', exactDigits-1, 64), 64) // It was just formatted.
+	return strconv.FormatFloat(rounded, 'f', -1, 64)
 }
 
-// newRenderer keeps a scratch workbook, since excelize formats only cells. In a
-// field, that would make the linker keep every method of the library.
-func newRenderer() func(id int, code string) func(string) (string, error) {
-	var scratch *excelize.File
-	rows := 0
-	return func(id int, code string) func(string) (string, error) {
-		if scratch == nil {
-			scratch = excelize.NewFile()
-		}
-		const sheet = "Sheet1"
-		rows++
-		cell := "A" + strconv.Itoa(rows)
-		style := &excelize.Style{NumFmt: id}
-		if code != "" {
-			style = &excelize.Style{CustomNumFmt: &code}
-		}
-		styleID, err := scratch.NewStyle(style)
-		unusable := errors.Join(err, scratch.SetCellStyle(sheet, cell, cell, styleID))
-		return func(digits string) (string, error) {
-			if err := errors.Join(unusable, scratch.SetCellDefault(sheet, cell, digits)); err != nil {
-				return "", err
-			}
-			return scratch.GetCellValue(sheet, cell)
-		}
-	}
-}
+const secondsPerDay = 24 * 60 * 60
 
-func (f *numberFormats) isoDate(_ string, value float64) (string, error) {
-	at, err := excelize.ExcelDateToTime(value, f.date1904)
-	if value == math.Trunc(value) {
-		return at.Format(time.DateOnly), err
+func isoDate(days float64, date1904 bool) string {
+	start := time.Date(1899, time.December, 30, 0, 0, 0, 0, time.UTC)
+	if date1904 {
+		start = time.Date(1904, time.January, 1, 0, 0, 0, 0, time.UTC)
+	} else if days < 60 {
+		days++ // Excel counts a 29 February 1900.
 	}
-	return at.Round(time.Second).Format(time.DateTime), err
-}
-
-func allDigits(s string) bool {
-	return !strings.ContainsFunc(s, func(r rune) bool { return r < '0' || r > '9' })
+	at := time.Unix(start.Unix()+int64(math.Round(days*secondsPerDay)), 0).UTC()
+	if days == math.Trunc(days) {
+		return at.Format(time.DateOnly)
+	}
+	return at.Format(time.DateTime)
 }
