@@ -1,6 +1,9 @@
 package e2e
 
-import "testing"
+import (
+	"strings"
+	"testing"
+)
 
 func TestCampaignWarnsOfWhatAGatewayCannotUse(t *testing.T) {
 	n := serve(t)
@@ -15,4 +18,35 @@ func TestCampaignLeavesOutAnEmptyMargin(t *testing.T) {
 	rows := serve(t).makeCampaign("sale", ",,customer_id,phone\n,,1,5\n,vip,2,6\n,,3,7\n", "--url", saleTemplate)
 	equal(t, rows[0], []string{"", "customer_id", "phone", "short_url"})
 	equal(t, rows[2][:3], []string{"vip", "2", "6"})
+}
+
+func TestCampaignCursorsTellNothingOfOtherAccounts(t *testing.T) {
+	n := serve(t)
+	acme := n.account("acme")
+	for _, maker := range []*node{acme, n} {
+		for _, name := range []string{"दिवाली", "holi 2027"} {
+			maker.makeCampaign(name, "customer_id\n1\n", "--url", saleTemplate)
+		}
+	}
+	walk := func(n *node) (names, cursors []string) {
+		for cursor := ""; ; cursors = append(cursors, cursor) {
+			page := n.api("GET", "/campaigns?limit=1&cursor="+cursor, nil).is(200)
+			if names, cursor = append(names, page.text("campaigns.0.name")), page.text("next"); cursor == "" {
+				return names, cursors
+			}
+		}
+	}
+	names, cursors := walk(n)
+	equal(t, names, []string{"holi 2027", "दिवाली", "holi 2027", "दिवाली"})
+	acme.api("GET", "/campaigns?cursor=1z", nil).is(422, "cursor")
+
+	// The account's cursor is the same on a server where no one else has made anything.
+	alone := serve(t).account("acme")
+	for _, name := range []string{"दिवाली", "holi 2027"} {
+		alone.makeCampaign(name, "customer_id\n"+strings.Repeat("1\n", 100), "--url", saleTemplate)
+	}
+	_, want := walk(alone)
+	equal(t, cursors[2:], want)
+	_, cursors = walk(acme)
+	equal(t, cursors, want)
 }

@@ -76,11 +76,10 @@ func (s *Summary) describe(c *Campaign) {
 
 // survey makes the first pass over the file.
 func (s *Service) survey(ctx context.Context, p *plan, file *File, visit func(*table.Row, string) error) (*Summary, error) {
-	r, err := p.open(file.reader())
+	r, err := file.open(p.want)
 	if err != nil {
 		return nil, err
 	}
-	defer r.Close()
 	if err := p.bind(r); err != nil {
 		return nil, err
 	}

@@ -22,11 +22,10 @@ var errMismatch = errors.New("the file's rows do not match the links that were s
 // it has written is not whole.
 func (res *Result) Write(ctx context.Context, w io.Writer, format table.Format) error {
 	p := res.plan
-	r, err := p.open(res.file.reader())
+	r, err := res.file.open(p.want)
 	if err != nil {
 		return err
 	}
-	defer r.Close()
 	out := table.NewWriter(w, format)
 	header := p.header(p.SkipInvalid || res.Invalid > 0)
 	if err := out.Write(header[p.margin:]...); err != nil {

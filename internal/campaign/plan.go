@@ -1,7 +1,6 @@
 package campaign
 
 import (
-	"io"
 	"slices"
 	"strings"
 
@@ -59,20 +58,6 @@ func (s *Service) newPlan(settings Settings, c *Campaign) (*plan, error) {
 	}
 	p.want = append(p.want, p.Ref)
 	return p, nil
-}
-
-// open reads the file's header. Every pass over the file starts here.
-func (p *plan) open(file io.Reader) (*table.Reader, error) {
-	r, err := table.NewReader(file, table.Options{Want: p.want})
-	return r, fileError(err)
-}
-
-// fileError marks an error about the file's content as such.
-func fileError(err error) error {
-	if err == nil || fault.Is(err, fault.Internal) {
-		return err
-	}
-	return fault.In("file", err)
 }
 
 // bind finds the columns that the settings name.

@@ -20,16 +20,17 @@ type Sample struct {
 }
 
 // Peek returns a file's columns and first rows, from which to build settings.
-// It reads no more of a text file than it needs.
-func (s *Service) Peek(caller account.Caller, file io.Reader) (*Sample, error) {
-	if err := caller.Need(account.Writer); err != nil {
+// The start of a text file will do.
+func (s *Service) Peek(caller account.Caller, content io.Reader) (*Sample, error) {
+	file, err := s.Receive(caller, content)
+	if err != nil {
 		return nil, err
 	}
-	r, err := table.NewReader(file, table.Options{})
+	defer file.Close()
+	r, err := file.open(nil)
 	if err != nil {
-		return nil, fileError(err)
+		return nil, err
 	}
-	defer r.Close()
 	sample := &Sample{Columns: r.Columns}
 	for len(sample.Rows) < previewRows && r.Next() {
 		sample.Rows = append(sample.Rows, cloneCells(r.Row().Cells))

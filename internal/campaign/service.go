@@ -11,13 +11,15 @@ import (
 	"hop/internal/change"
 	"hop/internal/fault"
 	"hop/internal/link"
+	"hop/internal/table"
 )
 
 // Service is the one way in which campaigns are made, found and changed.
 type Service struct {
-	Store Store
-	Links *link.Service
-	Taps  TapSource
+	Store   Store
+	Links   *link.Service
+	Taps    TapSource
+	Uploads *table.Intake
 }
 
 // Ref names a campaign as people do.

@@ -6,11 +6,12 @@ import (
 	"time"
 
 	"hop/internal/campaign"
+	"hop/internal/table"
 )
 
 func (s *server) startCampaigns(context.Context) error {
 	if s.sql != nil {
-		s.campaigns = &campaign.Service{Store: s.sql, Links: s.links}
+		s.campaigns = &campaign.Service{Store: s.sql, Links: s.links, Uploads: new(table.Intake)}
 		if !s.worker {
 			warmer := campaign.NewWarmer(s.sql, s.cache, int64(s.CacheSize), s.metrics)
 			s.feed.Subscribe(warmer.Apply)

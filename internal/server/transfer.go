@@ -17,6 +17,7 @@ func (s *server) startTransfers(context.Context) error {
 	s.transfers = &transfer.Service{Links: s.links}
 	if t := s.transfers; s.sql != nil {
 		t.Store, t.Accounts, t.Campaigns, t.Reports, t.Stage = s.sql, s.accountService, s.campaigns, s.reports, stage
+		t.Uploads = s.campaigns.Uploads // The limits are for both together.
 	}
 	s.api.Export(s.transfers)
 	s.sqlAPI.Transfers(s.transfers)

@@ -17,8 +17,10 @@ type sharedStrings struct {
 	ends []uint32
 }
 
-func (s *sharedStrings) read(t *tags) error {
+// read takes the size of the XML, which the texts cannot exceed.
+func (s *sharedStrings) read(t *tags, size int) error {
 	var all strings.Builder
+	all.Grow(size)
 	var text []byte
 	for {
 		err := t.next()
@@ -59,7 +61,7 @@ type sheet struct {
 }
 
 func (b *workbook) openSheet(entry sheetEntry) (*sheet, error) {
-	part, err := b.open(entry.part)
+	part, err := open(b.part(entry.part))
 	if err != nil {
 		return nil, err
 	}

@@ -3,8 +3,6 @@
 package table
 
 import (
-	"bufio"
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -22,15 +20,6 @@ const (
 	maxRowBytes = 1 << 20
 	maxColumns  = 16384 // as many as Excel has
 )
-
-// Options say what the caller expects of a file.
-type Options struct {
-	// Want holds column names that the header is likely to have. They tell it
-	// from a title above it, and settle the separator and the sheet.
-	Want []string
-	// AllowShort takes a row that ends early as having empty cells there.
-	AllowShort bool
-}
 
 // Row is one row of a file.
 type Row struct {
@@ -50,55 +39,38 @@ type Reader struct {
 	Sheet       string   // the sheet being read, for XLSX
 	OtherSheets []string // visible sheets with rows that are not being read
 
-	src                source
-	minCells, maxCells int
-	row                Row
-	count              int
-	err                error
-	spool              io.Closer
+	src      source
+	maxCells int
+	row      Row
+	count    int
+	err      error
 }
 
-// NewReader finds the format and the header of a file. Text is streamed. XLSX
-// is read in place from an *io.SectionReader, and spooled from anything else.
-// Errors about the content are of kind fault.Invalid or fault.TooLarge.
-func NewReader(file io.Reader, opts Options) (*Reader, error) {
-	in := bufio.NewReaderSize(file, chunkSize)
-	magic, err := in.Peek(8)
-	if err != nil && !errors.Is(err, io.EOF) {
-		return nil, err
-	}
-	r := &Reader{}
+// NewReader finds the format and the header of a file. The header is likely to
+// have the wanted names, which tell it from a title above it and settle the
+// separator and the sheet. Errors about the content are Invalid or TooLarge.
+func NewReader(file *io.SectionReader, want ...string) (*Reader, error) {
+	r := new(Reader)
 	switch {
-	case bytes.HasPrefix(magic, []byte("PK\x03\x04")):
-		section, ok := file.(*io.SectionReader)
-		if !ok {
-			spool, err := Spool(in)
-			if err != nil {
-				return nil, err
-			}
-			r.spool, section = spool, spool.Reader()
-		}
-		err = r.openWorkbook(section, opts)
-	case bytes.HasPrefix(magic, []byte("\xd0\xcf\x11\xe0")):
-		err = fault.Invalid.Errorf("the file is an old .xls workbook or has a password: save it as .xlsx or CSV, without a password")
-	case bytes.HasPrefix(magic, []byte("\x1f\x8b")):
-		err = fault.Invalid.Errorf("the file is compressed with gzip: unpack it first")
-	default:
-		err = r.openText(in, opts)
+	case startsWith(file, zipMagic):
+		return r, r.openWorkbook(file, want)
+	case startsWith(file, "\xd0\xcf\x11\xe0"):
+		return nil, fault.Invalid.Errorf("the file is an old .xls workbook or has a password: save it as .xlsx or CSV, without a password")
+	case startsWith(file, "\x1f\x8b"):
+		return nil, fault.Invalid.Errorf("the file is compressed with gzip: unpack it first")
 	}
-	if err != nil {
-		r.Close()
-		return nil, err
-	}
-	return r, nil
+	return r, r.openText(Text(file), want)
+}
+
+func startsWith(file io.ReaderAt, magic string) bool {
+	start := make([]byte, len(magic))
+	n, _ := file.ReadAt(start, 0) // Whatever reads the file next meets the same error.
+	return string(start[:n]) == magic
 }
 
 // start reads src up to and including its header.
-func (r *Reader) start(src source, l layout, allowShort bool) error {
+func (r *Reader) start(src source, l layout) error {
 	r.src, r.Columns, r.maxCells = src, l.columns, l.maxCells
-	if !allowShort {
-		r.minCells = len(l.columns)
-	}
 	for r.row.Line < l.line {
 		if err := src.next(&r.row); err != nil {
 			return err
@@ -150,7 +122,7 @@ func (r *Reader) fit(used int) {
 		row.Problem = fmt.Sprintf("column %s has a value but no name in the header", columnName(used-1))
 	case used > width || n > r.maxCells:
 		row.Problem = fmt.Sprintf("the row has %d values but the header has %d: put quotes around a value that contains the separator", n, width)
-	case n < r.minCells:
+	case n < width && r.Sheet == "":
 		row.Problem = fmt.Sprintf("the row has only %d of the header's %d values", n, width)
 	case width > 1 && slices.Equal(row.Cells[:min(n, width)], r.Columns):
 		row.Problem = "the row repeats the header"
@@ -171,11 +143,4 @@ func (r *Reader) Err() error {
 		return nil
 	}
 	return r.err
-}
-
-// Close frees the reader's spool, if it has one. It leaves the file open.
-func (r *Reader) Close() {
-	if r.spool != nil {
-		_ = r.spool.Close() // Nothing in it is needed any more.
-	}
 }

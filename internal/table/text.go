@@ -1,6 +1,7 @@
 package table
 
 import (
+	"bufio"
 	"errors"
 	"io"
 	"regexp"
@@ -38,8 +39,15 @@ type scanner struct {
 	nextLF int // there is no LF in text before this offset
 }
 
-func (r *Reader) openText(in io.Reader, opts Options) error {
-	s := &scanner{in: transform.NewReader(in, unicode.BOMOverride(transform.Nop))}
+// Text reads a file from its start as UTF-8. Excel and a shell on Windows may
+// save UTF-16 instead, with a byte-order mark.
+func Text(file *io.SectionReader) io.Reader {
+	in := bufio.NewReaderSize(io.NewSectionReader(file, 0, file.Size()), chunkSize)
+	return transform.NewReader(in, unicode.BOMOverride(transform.Nop))
+}
+
+func (r *Reader) openText(in io.Reader, want []string) error {
+	s := &scanner{in: in}
 	if err := s.fill(); err != nil {
 		return err
 	}
@@ -50,7 +58,7 @@ func (r *Reader) openText(in io.Reader, opts Options) error {
 	var best layout
 	var cause error
 	for _, sep := range []byte(candidates) {
-		l, err := survey(&scanner{text: s.text, eof: s.eof, sep: sep, line: s.line}, opts.Want)
+		l, err := survey(&scanner{text: s.text, eof: s.eof, sep: sep, line: s.line}, want)
 		if cause == nil {
 			cause = err
 		}
@@ -63,7 +71,7 @@ func (r *Reader) openText(in io.Reader, opts Options) error {
 	}
 	switch {
 	case best.line > 0:
-		return r.start(s, best, opts.AllowShort)
+		return r.start(s, best)
 	case cause != nil:
 		return cause
 	case !s.eof:
@@ -78,15 +86,11 @@ func (s *scanner) fill() error {
 	}
 	n := len(s.text)
 	s.buf = slices.Grow(append(s.buf[:0], s.text...), chunkSize)[:n+chunkSize]
-	// Not io.ReadFull, which cannot tell a short file from an upload that was cut off.
-	for n < len(s.buf) && !s.eof {
-		m, err := s.in.Read(s.buf[n:])
-		n += m
-		if s.eof = errors.Is(err, io.EOF); err != nil && !s.eof {
-			return err
-		}
+	m, err := io.ReadFull(s.in, s.buf[n:])
+	if s.eof = errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF); err != nil && !s.eof {
+		return err
 	}
-	s.text, s.nextLF = string(s.buf[:n]), 0
+	s.text, s.nextLF = string(s.buf[:n+m]), 0
 	return nil
 }
 

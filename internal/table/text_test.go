@@ -1,10 +1,8 @@
 package table_test
 
 import (
-	"bytes"
 	"encoding/csv"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -12,7 +10,6 @@ import (
 	"reflect"
 	"strings"
 	"testing"
-	"testing/iotest"
 
 	"golang.org/x/text/encoding/unicode"
 	"pgregory.net/rapid"
@@ -21,13 +18,16 @@ import (
 	"hop/internal/table"
 )
 
+func open(file string, want ...string) (*table.Reader, error) {
+	return table.NewReader(io.NewSectionReader(strings.NewReader(file), 0, int64(len(file))), want...)
+}
+
 // read returns the header and the rows of a file, and its problems by line.
-func read(file io.Reader, want ...string) (rows [][]string, problems map[int]string, err error) {
-	r, err := table.NewReader(file, table.Options{Want: want})
+func read(file string, want ...string) (rows [][]string, problems map[int]string, err error) {
+	r, err := open(file, want...)
 	if err != nil {
 		return nil, nil, err
 	}
-	defer r.Close()
 	rows, problems = [][]string{r.Columns}, map[int]string{}
 	for r.Next() {
 		if row := r.Row(); row.Problem != "" {
@@ -46,7 +46,7 @@ type failer interface {
 
 func expectRows(t failer, file string, want [][]string, hints ...string) {
 	t.Helper()
-	got, problems, err := read(strings.NewReader(file), hints...)
+	got, problems, err := read(file, hints...)
 	if err != nil || len(problems) > 0 || !reflect.DeepEqual(got, want) {
 		t.Fatalf("with hints %q: got %q, problems %v, error %v\nwant %q", hints, got, problems, err, want)
 	}
@@ -107,7 +107,7 @@ func TestBadRowsAreNamedByLine(t *testing.T) {
 		"https://a.example/,\"Bo\"b\n" +
 		"url,name\n" +
 		"https://a.example/,Cy\n"
-	rows, problems, err := read(strings.NewReader(file), "url")
+	rows, problems, err := read(file, "url")
 	if err != nil || len(rows) != 3 {
 		t.Fatalf("rows %q, error %v", rows, err)
 	}
@@ -131,22 +131,15 @@ func TestUnreadableFilesAreRefused(t *testing.T) {
 		{"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1", ".xls"},
 		{"PK\x03\x04 and no more", "damaged"},
 	} {
-		_, _, err := read(strings.NewReader(c[0]), "id")
+		_, _, err := read(c[0], "id")
 		if !fault.Is(err, fault.Invalid) || !strings.Contains(err.Error(), c[1]) {
 			t.Errorf("%.30q: %v, want %q", c[0], err, c[1])
 		}
 	}
 }
 
-func TestCutUploadIsNotAShortFile(t *testing.T) {
-	_, _, err := read(io.MultiReader(strings.NewReader("id,name\n1,Asha\n"), iotest.ErrReader(io.ErrUnexpectedEOF)))
-	if !errors.Is(err, io.ErrUnexpectedEOF) {
-		t.Fatalf("got %v", err)
-	}
-}
-
 func TestRowLimit(t *testing.T) {
-	r, err := table.NewReader(strings.NewReader("id\n"+strings.Repeat("1\n", table.MaxRows+1)), table.Options{})
+	r, err := open("id\n" + strings.Repeat("1\n", table.MaxRows+1))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -160,7 +153,7 @@ func TestRowLimit(t *testing.T) {
 }
 
 func TestColumn(t *testing.T) {
-	r, err := table.NewReader(strings.NewReader(" Customer ID ,Name,name,City,CITY\n1,2,3,4,5\n"), table.Options{})
+	r, err := open(" Customer ID ,Name,name,City,CITY\n1,2,3,4,5\n")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -188,7 +181,7 @@ func TestCSVSpectrum(t *testing.T) {
 		if err := json.Unmarshal(answer, &want); err != nil {
 			t.Fatal(err)
 		}
-		rows, _, err := read(bytes.NewReader(file))
+		rows, _, err := read(string(file))
 		if err != nil {
 			t.Fatal(name, err)
 		}
@@ -226,7 +219,7 @@ func TestReadsWhatEncodingCSVWrites(t *testing.T) {
 func FuzzReader(f *testing.F) {
 	f.Add([]byte("sep=;\r\nid;name\r\n1;\"a\"\"\r\nb\"\r\n"))
 	f.Fuzz(func(t *testing.T, file []byte) {
-		rows, _, err := read(bytes.NewReader(file), "id")
+		rows, _, err := read(string(file), "id")
 		if fault.Is(err, fault.Internal) {
 			t.Fatalf("no cause given: %v", err)
 		}

@@ -1,9 +1,11 @@
 package table
 
 import (
+	"cmp"
 	"encoding/xml"
 	"errors"
 	"io"
+	"math"
 	"path"
 	"strings"
 
@@ -12,15 +14,23 @@ import (
 	"hop/internal/fault"
 )
 
-// maxIndexPart bounds the parts that are decoded whole: lists of sheets and styles.
-const maxIndexPart = 32 << 20
+const (
+	zipMagic = "PK\x03\x04"
+	// maxIndex bounds what is decoded whole before a workbook has been given
+	// memory: the archive's list of parts, and the lists of sheets.
+	maxIndex  = 2 << 20
+	maxStyles = 32 << 20
+)
 
 // workbook is what the sheets of an XLSX file share. They are read here rather
 // than by excelize, which unpacks large ones into named temporary files that
 // would outlive a crash, and takes a damaged sheet for a short one.
 type workbook struct {
-	parts   map[string]*zip.File
-	sheets  []sheetEntry
+	parts                   map[string]*zip.File
+	sheets                  []sheetEntry
+	stringsPart, stylesPart *zip.File // nil if absent
+	date1904                bool
+
 	strings sharedStrings
 	formats *numberFormats
 }
@@ -39,8 +49,11 @@ type relation struct {
 }
 
 // openWorkbook reads the first visible sheet that has the most wanted columns.
-func (r *Reader) openWorkbook(file *io.SectionReader, opts Options) error {
-	book, err := readWorkbook(file)
+func (r *Reader) openWorkbook(file *io.SectionReader, want []string) error {
+	book, err := readIndex(file)
+	if err == nil {
+		err = book.load()
+	}
 	if err != nil {
 		return err
 	}
@@ -52,7 +65,7 @@ func (r *Reader) openWorkbook(file *io.SectionReader, opts Options) error {
 		if err != nil {
 			return err
 		}
-		l, err := survey(src, opts.Want)
+		l, err := survey(src, want)
 		if err != nil {
 			return err
 		}
@@ -72,17 +85,49 @@ func (r *Reader) openWorkbook(file *io.SectionReader, opts Options) error {
 			r.OtherSheets = append(r.OtherSheets, name)
 		}
 	}
-	r.Sheet = chosen.Name
+	r.Sheet = cmp.Or(chosen.Name, "unnamed")
 	src, err := book.openSheet(chosen)
 	if err != nil {
 		return err
 	}
-	return r.start(src, best, true)
+	return r.start(src, best)
 }
 
-func readWorkbook(file *io.SectionReader) (*workbook, error) {
-	archive, err := zip.NewReader(file, file.Size())
+// workbookMemory is what reading the file holds, which is nothing unless it is a workbook.
+func workbookMemory(file *io.SectionReader) (size int64) {
+	if !startsWith(file, zipMagic) {
+		return 0
+	}
+	book, err := readIndex(file)
 	if err != nil {
+		return 0 // NewReader gives the cause.
+	}
+	for _, part := range []*zip.File{book.stringsPart, book.stylesPart} {
+		if part != nil {
+			size += int64(part.UncompressedSize64)
+		}
+	}
+	return size
+}
+
+// rationed fails once it has been read past an allowance.
+type rationed struct {
+	file io.ReaderAt
+	left int64
+}
+
+func (r *rationed) ReadAt(p []byte, offset int64) (int, error) {
+	if r.left -= int64(len(p)); r.left < 0 {
+		return 0, errors.New("it has too many parts")
+	}
+	return r.file.ReadAt(p, offset)
+}
+
+// readIndex finds a workbook's parts.
+func readIndex(file *io.SectionReader) (*workbook, error) {
+	in := &rationed{file, maxIndex}
+	archive, err := zip.NewReader(in, file.Size())
+	if in.left = math.MaxInt64; err != nil {
 		return nil, damaged(err)
 	}
 	book := &workbook{parts: map[string]*zip.File{}}
@@ -95,7 +140,7 @@ func readWorkbook(file *io.SectionReader) (*workbook, error) {
 		book.parts[partKey(part.Name)] = part
 	}
 	const index = "xl/workbook.xml"
-	if book.parts[index] == nil {
+	if book.part(index) == nil {
 		return nil, fault.Invalid.Errorf("the file is a zip archive but not an XLSX workbook: save it as .xlsx or CSV")
 	}
 	var doc struct {
@@ -107,14 +152,13 @@ func readWorkbook(file *io.SectionReader) (*workbook, error) {
 	var rels struct {
 		List []relation `xml:"Relationship"`
 	}
-	if err := book.decode(index, &doc); err != nil {
+	if err := decode(book.part(index), maxIndex, &doc); err != nil {
 		return nil, err
 	}
-	if err := book.decode("xl/_rels/workbook.xml.rels", &rels); err != nil {
+	if err := decode(book.part("xl/_rels/workbook.xml.rels"), maxIndex, &rels); err != nil {
 		return nil, err
 	}
-	var styles styleSheet
-	var stringsPart, stylesPart string
+	book.date1904 = doc.Properties.Date1904
 	sheetParts := map[string]string{}
 	for _, rel := range rels.List {
 		if !path.IsAbs(rel.Target) {
@@ -124,42 +168,48 @@ func readWorkbook(file *io.SectionReader) (*workbook, error) {
 		case "worksheet":
 			sheetParts[rel.ID] = rel.Target
 		case "sharedStrings":
-			stringsPart = rel.Target
+			book.stringsPart = book.part(rel.Target)
 		case "styles":
-			stylesPart = rel.Target
+			book.stylesPart = book.part(rel.Target)
 		}
 	}
-	if book.parts[partKey(stylesPart)] != nil {
-		if err := book.decode(stylesPart, &styles); err != nil {
-			return nil, err
-		}
-	}
-	book.formats = newNumberFormats(styles, doc.Properties.Date1904)
 	for _, entry := range doc.Sheets {
 		if entry.part = sheetParts[entry.ID]; entry.part != "" && (entry.State == "" || entry.State == "visible") {
 			book.sheets = append(book.sheets, entry)
 			delete(sheetParts, entry.ID)
 		}
 	}
-	if book.parts[partKey(stringsPart)] == nil {
-		return book, nil
-	}
-	part, err := book.open(stringsPart)
-	if err != nil {
-		return nil, err
-	}
-	return book, book.strings.read(newTags(part))
+	return book, nil
 }
+
+// load reads what the sheets' cells refer to.
+func (b *workbook) load() error {
+	var styles styleSheet
+	if b.stylesPart != nil {
+		if err := decode(b.stylesPart, maxStyles, &styles); err != nil {
+			return err
+		}
+	}
+	if b.formats = newNumberFormats(styles, b.date1904); b.stringsPart == nil {
+		return nil
+	}
+	part, err := open(b.stringsPart)
+	if err != nil {
+		return err
+	}
+	return b.strings.read(newTags(part), int(b.stringsPart.UncompressedSize64))
+}
+
+func (b *workbook) part(name string) *zip.File { return b.parts[partKey(name)] }
 
 func partKey(name string) string {
 	return strings.ToLower(strings.TrimPrefix(strings.ReplaceAll(name, `\`, "/"), "/"))
 }
 
-// open returns a part of the archive. Parts hold only memory, so none is closed.
-func (b *workbook) open(name string) (io.Reader, error) {
-	part := b.parts[partKey(name)]
+// open reads a part of the archive. Parts hold only memory, so none is closed.
+func open(part *zip.File) (io.Reader, error) {
 	if part == nil {
-		return nil, damaged(errors.New("it lacks " + name))
+		return nil, damaged(errors.New("a part is missing"))
 	}
 	r, err := part.Open()
 	if err != nil {
@@ -168,12 +218,12 @@ func (b *workbook) open(name string) (io.Reader, error) {
 	return r, nil
 }
 
-func (b *workbook) decode(name string, into any) error {
-	part, err := b.open(name)
+func decode(part *zip.File, limit int64, into any) error {
+	r, err := open(part)
 	if err != nil {
 		return err
 	}
-	if err := xml.NewDecoder(io.LimitReader(part, maxIndexPart)).Decode(into); err != nil {
+	if err := xml.NewDecoder(io.LimitReader(r, limit)).Decode(into); err != nil {
 		return damaged(err)
 	}
 	return nil

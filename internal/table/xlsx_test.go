@@ -76,7 +76,7 @@ func TestSheetWithTheWantedColumnsIsRead(t *testing.T) {
 		book.SetSheetRow("People", "A7", &[]any{4.11111111111111e15, "Cy"}),
 		book.SetCellFormula("People", "A8", "A6+1"),
 		book.SetSheetRow("People", "A9", &[]any{5, "Di", "Goa", "stray"}))
-	rows, problems, err := read(strings.NewReader(saved(t, book)), "id")
+	rows, problems, err := read(saved(t, book), "id")
 	must(t, err)
 	if len(rows) != 3 || rows[1][2] != "Pune" || rows[2][1] != "Bo" {
 		t.Errorf("rows %q", rows)
@@ -123,12 +123,12 @@ func TestDamagedAndOversizedWorkbooksAreRefused(t *testing.T) {
 		"cut sheet":    archive(t, oddSheet[:len(oddSheet)-40]),
 		"changed byte": strings.Replace(archive(t, oddSheet), ">name<", ">nome<", 1),
 	} {
-		if _, _, err := read(strings.NewReader(file)); err == nil || !strings.Contains(err.Error(), "damaged") {
+		if _, _, err := read(file); err == nil || !strings.Contains(err.Error(), "damaged") {
 			t.Errorf("%s: %v", name, err)
 		}
 	}
 	huge := archive(t, oddSheet, &zip.FileHeader{Name: "xl/big.xml", UncompressedSize64: table.MaxUnpacked})
-	if _, _, err := read(strings.NewReader(huge)); !fault.Is(err, fault.TooLarge) {
+	if _, _, err := read(huge); !fault.Is(err, fault.TooLarge) {
 		t.Errorf("oversized: %v", err)
 	}
 }
@@ -137,8 +137,7 @@ func FuzzSheet(f *testing.F) {
 	f.Add(oddSheet)
 	f.Add(`<sheetData><row r="2"><c r="B2" s="1"><f>1</f><v>1.5E3</v></c><c t="b"><v>1</v></c></row></sheetData>`)
 	f.Fuzz(func(t *testing.T, sheet string) {
-		file := strings.NewReader(archive(t, sheet))
-		if _, _, err := read(io.NewSectionReader(file, 0, file.Size())); fault.Is(err, fault.Internal) {
+		if _, _, err := read(archive(t, sheet)); fault.Is(err, fault.Internal) {
 			t.Fatalf("no cause given: %v", err)
 		}
 	})

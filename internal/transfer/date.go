@@ -27,7 +27,7 @@ type dateColumn struct {
 	usual dateOrder // what the file's format writes, if that is known
 	shown dateOrder // what the column's own dates prove
 	// A column nearly always keeps to one layout, so the last is tried first.
-	layout string
+	dayLayout, clockLayout string
 }
 
 // learn notes the order that a date proves, if it proves one.
@@ -65,18 +65,28 @@ func splitNumeric(text string) (a, b int, rest string, ok bool) {
 	return a, b, rest, true
 }
 
-// layouts is each way to write a day with each way to write a time after it.
-var layouts = func() (all []string) {
-	for _, day := range []string{"2006-1-2", "2006/1/2", "Jan 2 2006", "January 2 2006", "2 Jan 2006", "2 January 2006", "2-Jan-2006", "2-Jan-06"} {
-		all = append(all, day)
-		for _, clock := range []string{"T15:04:05", "T15:04", " 15:04:05", " 15:04", " 3:04:05 PM", " 3:04 PM"} {
-			for _, zone := range []string{"", "Z07:00", "Z0700", "Z07", " Z07:00", " Z0700", " UTC", " GMT", " -0700 UTC"} {
-				all = append(all, day+clock+zone)
-			}
+var dayLayouts = []string{"2006-1-2", "2006/1/2", "Jan 2 2006", "January 2 2006", "2 Jan 2006", "2 January 2006", "2-Jan-2006", "2-Jan-06"}
+
+// clockLayouts is each way to write a time with each way to write a zone after it.
+var clockLayouts = func() (all []string) {
+	for _, clock := range []string{"15:04:05", "15:04", "3:04:05 PM", "3:04 PM"} {
+		for _, zone := range []string{"", "Z07:00", "Z0700", "Z07", " Z07:00", " Z0700", " UTC", " GMT", " -0700 UTC"} {
+			all = append(all, clock+zone)
 		}
 	}
 	return all
 }()
+
+// parseAny reads text in one of the layouts, and remembers which in last.
+func parseAny(text string, layouts []string, last *string) (time.Time, bool) {
+	t, err := time.ParseInLocation(*last, text, time.UTC)
+	for i := 0; err != nil && i < len(layouts); i++ {
+		if t, err = time.ParseInLocation(layouts[i], text, time.UTC); err == nil {
+			*last = layouts[i]
+		}
+	}
+	return t, err == nil && text != ""
+}
 
 // parse reads a date, which is zero if the cell says that there is none.
 // wholeDay says that it came without a time.
@@ -100,16 +110,22 @@ func (c *dateColumn) parse(cell string) (t time.Time, wholeDay bool, err error) 
 		}
 		text = fmt.Sprintf("%s-%d-%d%s", rest[:4], a, b, rest[4:])
 	}
-	t, err = time.Parse(c.layout, text)
-	for i := 0; err != nil && i < len(layouts); i++ {
-		if t, err = time.Parse(layouts[i], text); err == nil {
-			c.layout = layouts[i]
+	day, clock := text, ""
+	if colon := strings.IndexByte(text, ':'); colon >= 0 {
+		if i := strings.LastIndexAny(text[:colon], "T "); i >= 0 {
+			day, clock = text[:i], text[i+1:]
 		}
 	}
-	if err != nil || t.Unix() <= 0 {
-		return time.Time{}, false, fault.Invalid.Errorf("%q is not a date: write it as 2027-01-31 or 2027-01-31T19:00:00Z", cell)
+	t, ok := parseAny(day, dayLayouts, &c.dayLayout)
+	if ok && clock != "" {
+		var at time.Time
+		at, ok = parseAny(clock, clockLayouts, &c.clockLayout)
+		t = t.Add(at.Sub(time.Date(0, time.January, 1, 0, 0, 0, 0, time.UTC)))
 	}
-	return t.UTC(), !strings.Contains(c.layout, "04"), nil
+	if !ok || t.Unix() <= 0 || t.Year() > 9999 {
+		return time.Time{}, false, fault.Invalid.Errorf("%.60q is not a date: write it as 2027-01-31 or 2027-01-31T19:00:00Z", cell)
+	}
+	return t, clock == "", nil
 }
 
 func (c *dateColumn) ambiguous(cell string) error {
@@ -117,7 +133,7 @@ func (c *dateColumn) ambiguous(cell string) error {
 	if c.shown != 0 {
 		cause = "the column has dates of both kinds"
 	}
-	return fault.Invalid.Errorf("%q could have the day or the month first, and %s: write it as year-month-day", cell, cause)
+	return fault.Invalid.Errorf("%.60q could have the day or the month first, and %s: write it as year-month-day", cell, cause)
 }
 
 // unixTime reads seconds or milliseconds since 1970, for dates from 2001 on.

@@ -69,6 +69,8 @@ type format struct {
 	dates dateOrder
 	// guarded says that it puts ' before text that a spreadsheet would run.
 	guarded bool
+	// slashed says that it writes the code abc as /abc/.
+	slashed bool
 }
 
 // plain names the one format whose rows may leave their codes to hop.
@@ -83,12 +85,12 @@ var formats = []*format{
 	hopFormat,
 	{name: "Bitly", marks: []string{"bitlink", "long url"}, tagSeparators: ",|", dates: monthFirst},
 	{name: "Bitly", marks: []string{"link", "destination url"}, tagSeparators: ",|", dates: monthFirst},
-	{name: "Shlink", marks: []string{"short url", "long url"}, tagSeparators: "|"},
 	{name: "Shlink", marks: []string{"short code", "long url"}, tagSeparators: "|"},
+	{name: "Shlink", marks: []string{"short url", "long url"}, tagSeparators: ",|"}, // Its first exports had commas.
 	{name: "Dub", marks: []string{"short link", "destination url"}, tagSeparators: ",", guarded: true},
 	{name: "Dub", marks: []string{"link", "url"}, tagSeparators: ","},
 	{name: "YOURLS", marks: []string{"keyword", "url"}, tagSeparators: ",|"},
-	{name: "YOURLS", marks: []string{"source", "target"}, tagSeparators: ",|", own: map[field][]string{codeField: {"source"}}},
+	{name: "YOURLS", marks: []string{"source", "target"}, tagSeparators: ",|", own: map[field][]string{codeField: {"source"}}, slashed: true},
 	{name: "Kutt", marks: []string{"address", "target"}, tagSeparators: ",|"},
 	{name: plain, marks: []string{"url", "alias"}, tagSeparators: ",|"},
 	{name: plain, marks: []string{"url", "code"}, tagSeparators: ",|"},

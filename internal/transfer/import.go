@@ -78,39 +78,25 @@ func (s *Service) Import(ctx context.Context, c account.Caller, body io.Reader, 
 	if im.Domain = strings.TrimSpace(im.Domain); tell == nil {
 		im.tell = func(Event) {}
 	}
-	spool, err := receive(c, body, size)
+	// The operator's export is as large as the installation.
+	from := table.Sender{Account: c.Account, AnySize: c.Role == account.Operator}
+	if err := s.Uploads.Accepts(from, size); err != nil {
+		return nil, err
+	}
+	file, err := s.Uploads.Receive(from, body)
 	if err != nil {
 		return nil, err
 	}
-	defer func() { _ = spool.Close() }()
+	defer file.Close()
 	done, err := s.importing.take(ctx)
 	if err != nil {
 		return nil, err
 	}
 	defer done()
-	if err := im.run(ctx, spool.Reader()); err != nil {
+	if err := im.run(ctx, file.Reader()); err != nil {
 		return nil, err
 	}
 	return &im.summary, nil
-}
-
-// receive sets no limit for the operator, whose export is as large as the installation.
-func receive(c account.Caller, body io.Reader, size int64) (*table.Scratch, error) {
-	if c.Role != account.Operator {
-		if err := table.CheckSize(size); err != nil {
-			return nil, err
-		}
-		return table.Spool(body)
-	}
-	spool, err := table.NewScratch()
-	if err != nil {
-		return nil, err
-	}
-	if _, err := io.Copy(spool, body); err != nil {
-		_ = spool.Close()
-		return nil, err
-	}
-	return spool, nil
 }
 
 func (im *importer) run(ctx context.Context, file *io.SectionReader) error {

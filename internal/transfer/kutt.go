@@ -2,11 +2,14 @@ package transfer
 
 import (
 	"bufio"
-	"encoding/json"
+	"bytes"
 	"errors"
-	"fmt"
 	"io"
+	"slices"
+	"strconv"
 	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
 
 	"hop/internal/fault"
 	"hop/internal/table"
@@ -18,7 +21,7 @@ var kuttColumns = []string{"address", "target", "link", "domain", "description",
 // kuttReader reads replies of Kutt's API as rows: one page, several one after
 // another or in an array, or the links alone.
 type kuttReader struct {
-	decoder *json.Decoder
+	decoder *jsontext.Decoder
 	yield   func(*table.Row) error
 	// total is how many links Kutt said it has. It sends them a page at a time.
 	total int64
@@ -33,21 +36,18 @@ type kuttReader struct {
 const kuttDepth = 4
 
 func readKutt(file *io.SectionReader, yield func(*table.Row) error) (total int64, err error) {
-	r := kuttReader{decoder: json.NewDecoder(text(file)), yield: yield, behind: bufio.NewReader(text(file)), line: 1}
-	r.decoder.UseNumber()
-	for err == nil && r.decoder.More() {
+	r := kuttReader{decoder: jsontext.NewDecoder(table.Text(file), jsontext.AllowDuplicateNames(true)), yield: yield, behind: bufio.NewReader(table.Text(file)), line: 1}
+	for err == nil {
 		err = r.container(kuttDepth)
 	}
-	if err == nil {
-		if _, err = r.decoder.Token(); errors.Is(err, io.EOF) {
-			return r.total, nil
-		}
-	}
-	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+	_, malformed := errors.AsType[*jsontext.SyntacticError](err)
+	switch {
+	case errors.Is(err, io.ErrUnexpectedEOF):
 		return 0, fault.Invalid.Errorf("the file is cut off: its JSON stops before its end")
-	}
-	if _, ok := errors.AsType[*json.SyntaxError](err); ok {
-		return 0, fault.Invalid.Errorf("the file is not valid JSON after line %d: %v", r.here(), err)
+	case errors.Is(err, io.EOF):
+		return r.total, nil
+	case malformed:
+		return 0, fault.Invalid.Errorf("the file is not valid JSON after line %d: %.200v", r.here(), errors.Unwrap(err))
 	}
 	return 0, err
 }
@@ -58,67 +58,80 @@ func errNotKutt(line int) error {
 
 // container reads an array, a page or a link.
 func (r *kuttReader) container(depth int) error {
-	token, err := r.decoder.Token()
+	token, err := r.decoder.ReadToken()
 	switch {
 	case err != nil:
 		return err
-	case depth > 0 && token == json.Delim('{'):
+	case depth > 0 && token.Kind() == '{':
 		return r.object(depth)
-	case depth > 0 && token == json.Delim('['):
-		for err == nil && r.decoder.More() {
-			err = r.container(depth - 1)
-		}
-	default:
+	case depth == 0 || token.Kind() != '[':
 		return errNotKutt(r.here())
 	}
-	if err == nil {
-		_, err = r.decoder.Token()
+	for r.decoder.PeekKind() != ']' {
+		if err := r.container(depth - 1); err != nil {
+			return err
+		}
 	}
+	_, err = r.decoder.ReadToken()
 	return err
 }
 
 func (r *kuttReader) object(depth int) error {
 	row := table.Row{Line: r.here(), Cells: make([]string, len(kuttColumns))}
 	page, known := false, false
-	for r.decoder.More() {
-		key, err := r.decoder.Token()
+	for {
+		token, err := r.decoder.ReadToken()
+		if err != nil {
+			return err
+		} else if token.Kind() == '}' {
+			break
+		}
+		switch key := token.String(); {
+		case key == "data":
+			page, err = true, r.container(depth-1)
+		case key == "total":
+			var text string
+			text, err = r.value()
+			r.total, _ = strconv.ParseInt(text, 10, 64) // It serves only a note.
+		case slices.Contains(kuttColumns, key):
+			known = known || key == "address" || key == "target"
+			row.Cells[slices.Index(kuttColumns, key)], err = r.value()
+		default:
+			err = r.decoder.SkipValue()
+		}
 		if err != nil {
 			return err
 		}
-		if key == "data" {
-			if page, err = true, r.container(depth-1); err != nil {
-				return err
-			}
-			continue
-		}
-		var value any
-		if err := r.decoder.Decode(&value); err != nil {
-			return err
-		}
-		if n, ok := value.(json.Number); ok && key == "total" {
-			r.total, _ = n.Int64()
-		}
-		known = known || key == "address" || key == "target"
-		for i, column := range kuttColumns {
-			if key == column && value != nil {
-				row.Cells[i] = strings.TrimSpace(fmt.Sprint(value))
-			}
-		}
 	}
-	switch _, err := r.decoder.Token(); {
-	case page || err != nil:
-		return err
+	switch {
+	case page:
+		return nil
 	case !known:
 		return errNotKutt(row.Line)
 	}
 	return r.yield(&row)
 }
 
+// value reads the next one as a cell.
+func (r *kuttReader) value() (string, error) {
+	value, err := r.decoder.ReadValue()
+	switch {
+	case err != nil || value.Kind() == 'n':
+		return "", err
+	case value.Kind() == '"':
+		value, err = jsontext.AppendUnquote(nil, value)
+	}
+	return strings.TrimSpace(string(value)), err
+}
+
 // here is the line that the decoder has reached.
 func (r *kuttReader) here() int {
-	for end := r.decoder.InputOffset(); r.offset < end; r.offset++ {
-		if b, _ := r.behind.ReadByte(); b == '\n' {
-			r.line++
+	for end := r.decoder.InputOffset(); r.offset < end; {
+		passed, _ := r.behind.Peek(int(min(end-r.offset, int64(r.behind.Size()))))
+		r.line += bytes.Count(passed, []byte("\n"))
+		n, _ := r.behind.Discard(len(passed))
+		if r.offset += int64(n); n == 0 {
+			break // The decoder has met the same error.
 		}
 	}
 	return r.line

@@ -11,10 +11,9 @@ import (
 	"time"
 
 	"github.com/cespare/xxhash/v2"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"hop/internal/fault"
+	"hop/internal/table"
 )
 
 // hop's own export is JSON Lines. Each line is an object whose first key says
@@ -107,19 +106,9 @@ func appendString(dst []byte, s string) []byte {
 	return append(append(out, s[from:]...), '"')
 }
 
-// text reads a file from its start as UTF-8. A shell on Windows saves a
-// command's output as UTF-16, with a byte-order mark.
-func text(file *io.SectionReader) io.Reader {
-	return transform.NewReader(bufio.NewReaderSize(rewound(file), bufferSize), unicode.BOMOverride(transform.Nop))
-}
-
-func rewound(file *io.SectionReader) *io.SectionReader {
-	return io.NewSectionReader(file, 0, file.Size())
-}
-
 // eachLine calls f for the lines that are not blank, with their numbers.
 func eachLine(file *io.SectionReader, f func(number int, line []byte) error) error {
-	scanner := bufio.NewScanner(text(file))
+	scanner := bufio.NewScanner(table.Text(file))
 	scanner.Buffer(make([]byte, bufferSize), maxLine)
 	number := 0
 	for scanner.Scan() {

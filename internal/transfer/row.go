@@ -85,6 +85,9 @@ func (r *rowReader) read(records []Record, row *table.Row) ([]Record, error) {
 // of a shortener that was installed in a folder were sent with that folder.
 func (r *rowReader) name(rec *Record, short, code, domain string) error {
 	rec.Code, rec.Domain = strings.TrimPrefix(code, "/"), domain
+	if r.slashed {
+		rec.Code = strings.TrimSuffix(rec.Code, "/")
+	}
 	if absent(domain) || domain == "DEFAULT" {
 		rec.Domain = ""
 	}

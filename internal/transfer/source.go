@@ -59,7 +59,7 @@ var (
 
 // opening returns the first characters of a file, which tell its kind.
 func opening(file *io.SectionReader) []byte {
-	start, _ := io.ReadAll(io.LimitReader(text(file), 512)) // Whatever reads the file next meets the same error.
+	start, _ := io.ReadAll(io.LimitReader(table.Text(file), 512)) // Whatever reads the file next meets the same error.
 	return start
 }
 
@@ -67,11 +67,10 @@ func opening(file *io.SectionReader) []byte {
 func (s *source) openForeign(ctx context.Context, file *io.SectionReader) error {
 	var reader *rowReader
 	s.rows = func(yield func(*table.Row) error) error {
-		t, err := table.NewReader(rewound(file), table.Options{Want: likelyColumns})
+		t, err := table.NewReader(file, likelyColumns...)
 		if err != nil {
 			return err
 		}
-		defer t.Close()
 		if reader == nil {
 			if reader, err = newRowReader(t.Columns); err != nil {
 				return err

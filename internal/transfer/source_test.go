@@ -65,8 +65,8 @@ var samples = []struct{ file, want string }{
 			"https://t.example|007|https://e.com/2|||2024-01-31T14:04:05Z||0",
 	},
 	{
-		"createdAt,shortUrl,longUrl,tags,visits\n2020-05-01T00:00:00Z,https://s.example/caf%C3%A9,https://e.com/1,,3\n",
-		"Shlink\nhttps://s.example|café|https://e.com/1|||2020-05-01T00:00:00Z||3",
+		"createdAt,shortUrl,longUrl,tags,visits\n2020-05-01T00:00:00Z,https://s.example/caf%C3%A9,https://e.com/1,\"a,b\",3\n",
+		"Shlink\nhttps://s.example|café|https://e.com/1||a+b|2020-05-01T00:00:00Z||3",
 	},
 	{"shortCode,shortUrl,longUrl\nabc,https://s.example/go/abc,e.com\n", "Shlink\nhttps://s.example|go/abc|e.com|||||0"},
 	{
@@ -90,7 +90,7 @@ var samples = []struct{ file, want string }{
 		"YOURLS\n|Ab|https://e.com/1|'=Hi||2024-01-31T15:04:05Z||9\nline 3: \"lots\" is not a number of clicks",
 	},
 	{
-		"source,target,hits\nx,e.com,2.0\ny,e.com,5.6E+01\nz,e.com,1.5\nw,e.com,NaN\n",
+		"source,target,hits\n/x/,e.com,2.0\ny,e.com,5.6E+01\nz,e.com,1.5\nw,e.com,NaN\n",
 		"YOURLS\n|x|e.com|||||2\n|y|e.com|||||56\nline 4: \"1.5\" is not a number of clicks\nline 5: \"NaN\" is not a number of clicks",
 	},
 	{"short_url,url,code,kind\nhttps://s.example/go/50%,e.com,50%,imported\n", "hop\n|50%|e.com|||||0"},

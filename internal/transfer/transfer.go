@@ -21,6 +21,7 @@ import (
 	"hop/internal/fault"
 	"hop/internal/link"
 	"hop/internal/report"
+	"hop/internal/table"
 )
 
 // The actions that are logged.
@@ -38,6 +39,7 @@ type Service struct {
 	Campaigns *campaign.Service
 	Reports   *report.Service
 	Accounts  *account.Service
+	Uploads   *table.Intake
 	// Stage returns an empty installation for use as scratch, and its removal.
 	Stage func(ctx context.Context, base *url.URL) (*Service, func(), error)
 

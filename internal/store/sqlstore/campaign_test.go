@@ -24,7 +24,7 @@ func makeCampaign(t *testing.T, s *Store, name, expires string, rows int) (codes
 	t.Helper()
 	directory, err := account.NewDirectory(t.Context(), s.LoadDirectory, &url.URL{Scheme: "https", Host: "hop.example"}, "")
 	noError(t, err)
-	service := &campaign.Service{Store: s, Links: &link.Service{Store: s, Directory: directory, Gate: &link.Gate{Directory: directory}}}
+	service := &campaign.Service{Store: s, Uploads: new(table.Intake), Links: &link.Service{Store: s, Directory: directory, Gate: &link.Gate{Directory: directory}}}
 	text := bytes.NewBufferString("n\n")
 	for i := range rows {
 		fmt.Fprintln(text, i)
@@ -36,9 +36,6 @@ func makeCampaign(t *testing.T, s *Store, name, expires string, rows int) (codes
 	result, err := service.Create(t.Context(), caller, campaign.Settings{Name: name, URL: "https://example.com/{n}", Expires: expires}, file)
 	noError(t, err)
 	noError(t, result.Write(t.Context(), text, table.CSV))
-	if progress := file.Progress(); progress != 1 {
-		t.Errorf("progress is %f at the end", progress)
-	}
 	out, err := csv.NewReader(text).ReadAll()
 	noError(t, err)
 	for _, row := range out[1:] {

@@ -1,13 +1,9 @@
 package table
 
 import (
-	"bufio"
-	"cmp"
 	"errors"
 	"io"
 	"os"
-
-	"hop/internal/fault"
 )
 
 // Scratch is a temporary file without a name, so that what it holds is gone
@@ -27,30 +23,6 @@ func NewScratch() (*Scratch, error) {
 		return nil, errors.Join(err, file.Close())
 	}
 	return &Scratch{file: file}, nil
-}
-
-// Spool copies r into a Scratch, refusing more than MaxBytes.
-func Spool(r io.Reader) (*Scratch, error) {
-	s, err := NewScratch()
-	if err != nil {
-		return nil, err
-	}
-	w := bufio.NewWriterSize(s, chunkSize)
-	if _, err = w.ReadFrom(io.LimitReader(r, MaxBytes+1)); err == nil {
-		err = cmp.Or(w.Flush(), CheckSize(s.size))
-	}
-	if err != nil {
-		return nil, errors.Join(err, s.Close())
-	}
-	return s, nil
-}
-
-// CheckSize refuses a file of more than MaxBytes.
-func CheckSize(size int64) error {
-	if size > MaxBytes {
-		return fault.TooLarge.Errorf("the file is larger than %d GiB, the limit: split it", MaxBytes>>30)
-	}
-	return nil
 }
 
 // Write appends to the file.
