@@ -127,7 +127,7 @@ func (c *Counter) count(ctx context.Context) (more bool, err error) {
 			return false, err
 		}
 		if more && record.Offset < s.cursor.Next[record.Partition] {
-			return true, c.restart(ctx, record.Partition)
+			return true, c.restart(ctx, record.Partition, start.cursor)
 		}
 		moved = more && s.hear(record) || moved
 	}
@@ -147,9 +147,10 @@ func (c *Counter) count(ctx context.Context) (more bool, err error) {
 	return more, s.commit(ctx, c.Store, &Commit{Changes: *changes, Scanners: s.judge.scanners})
 }
 
-// restart deals with a partition that has begun again from its start, as when
-// a topic is deleted and made anew: nothing in it has been counted.
-func (c *Counter) restart(ctx context.Context, partition int32) error {
+// restart deals with a partition that has begun again from its start: its topic
+// was made anew, or a broker lost its end. Offsets no longer say what has been
+// counted, but the stamps that the cursor had seen do.
+func (c *Counter) restart(ctx context.Context, partition int32, seen cursor) error {
 	version := c.session.version
 	c.session = nil
 	s, err := loadState(ctx, c.Store, c.Log)
@@ -157,7 +158,7 @@ func (c *Counter) restart(ctx context.Context, partition int32) error {
 		return err
 	}
 	delete(s.Counted, partition)
-	delete(s.Start.Next, partition)
+	s.Start.rewind(partition, seen)
 	delete(s.reached(), partition)
 	return s.commit(ctx, c.Store, &Commit{})
 }

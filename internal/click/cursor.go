@@ -21,6 +21,13 @@ func (p Position) reaches(other Position) bool {
 	return true
 }
 
+const (
+	// Each start of a node adds a source. One silent for this long has no second attempt to make.
+	sourceMemory = 2 * rollup.Day
+	// forgotten stands for all such sources while a partition is read again.
+	forgotten = 0
+)
+
 // cursor is a reader's place in the log, with what it needs to know a batch
 // that was appended twice. The zero value is the start.
 type cursor struct {
@@ -57,21 +64,37 @@ func (c *cursor) pass(r Record, batch *Batch) *Batch {
 	if batch == nil {
 		return nil
 	}
-	if c.Stamps == nil {
-		c.Stamps = map[int32]map[uint64]int64{}
-	}
-	if c.Stamps[r.Partition] == nil {
-		c.Stamps[r.Partition] = map[uint64]int64{}
-	}
-	stamps := c.Stamps[r.Partition]
+	stamps := c.stampsOf(r.Partition)
 	last, known := stamps[batch.Source]
+	if !known {
+		last = stamps[forgotten]
+	}
 	if batch.Stamp <= last {
 		return nil
 	}
 	if !known {
-		// Each start of a node adds a source. One silent for days has no second attempt to make.
-		maps.DeleteFunc(stamps, func(_ uint64, stamp int64) bool { return stamp < batch.Stamp-2*rollup.Day })
+		maps.DeleteFunc(stamps, func(_ uint64, stamp int64) bool { return stamp < batch.Stamp-sourceMemory })
 	}
 	stamps[batch.Source] = batch.Stamp
 	return batch
+}
+
+func (c *cursor) stampsOf(partition int32) map[uint64]int64 {
+	if c.Stamps == nil {
+		c.Stamps = map[int32]map[uint64]int64{}
+	}
+	if c.Stamps[partition] == nil {
+		c.Stamps[partition] = map[uint64]int64{}
+	}
+	return c.Stamps[partition]
+}
+
+// rewind goes back to a partition's start, from where it will ignore the batches that seen has passed.
+func (c *cursor) rewind(partition int32, seen cursor) {
+	delete(c.Next, partition)
+	stamps := c.stampsOf(partition)
+	for source, stamp := range seen.Stamps[partition] {
+		stamps[source] = stamp
+		stamps[forgotten] = max(stamps[forgotten], stamp-sourceMemory)
+	}
 }

@@ -185,6 +185,43 @@ func TestCountingGoesOnInAnotherLog(t *testing.T) {
 	click(1)
 }
 
+func TestAPartitionThatLostItsEndIsNotCountedAgain(t *testing.T) {
+	r := onSQLite(t)
+	l, broker := r.shorten(), testserver.Kafka(t)
+	r.buffer.Add(hit(l, time.Now(), 1, android))
+	r.flush()
+	records, err := r.log.Read(t.Context(), nil)
+	must(t, err)
+	batch, err := click.ParseBatch(records[0].Data)
+	must(t, err)
+
+	r.log.Log = openKafka(t, broker)
+	// logs appends a click to one partition for each day, each from another start of a node.
+	logs := func(want int64, days ...int) {
+		for _, day := range days {
+			batch.Source, batch.Stamp = uint64(100+day), daysAgo(day).UnixMilli()
+			testserver.Eventually(t, func() error {
+				_, _, err := r.log.Append(t.Context(), 1, batch.Marshal())
+				return err
+			})
+		}
+		testserver.Eventually(t, func() error {
+			if err := r.counter.CatchUp(t.Context()); err != nil {
+				return err
+			}
+			if got := r.link(l, report.Query{}).Clicks; got < want {
+				return fmt.Errorf("%d clicks, want %d", got, want)
+			}
+			return nil
+		})
+		equal(t, "clicks", r.link(l, report.Query{}).Clicks, want)
+	}
+	logs(1, 6)
+	logs(5, 4, 3, 2, 1)
+	must(t, broker.Cluster.DeleteTopic("clicks"))
+	logs(6, 6, 3, 0)
+}
+
 func TestVisitorsCannotFillTheStore(t *testing.T) {
 	r := onSQLite(t)
 	l := r.shorten()

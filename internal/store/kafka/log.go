@@ -12,6 +12,7 @@ import (
 	"net"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
@@ -32,6 +33,8 @@ const (
 type Log struct {
 	client *kgo.Client
 	topic  string
+	// placed holds, by key, the partition of each batch that is not yet acknowledged.
+	placed sync.Map
 }
 
 // Open checks the configuration but contacts no broker, so that a node can
@@ -48,19 +51,21 @@ func Open(c Config) (*Log, error) {
 	if err != nil {
 		return nil, err
 	}
-	client, err := kgo.NewClient(append(opts,
+	l := &Log{topic: c.Topic}
+	l.client, err = kgo.NewClient(append(opts,
 		kgo.SeedBrokers(brokers...),
 		kgo.ClientID("hop"),
 		kgo.DisableClientMetrics(),
 		kgo.MetadataMinAge(500*time.Millisecond),
 		kgo.RetryBackoffFn(func(int) time.Duration { return 250 * time.Millisecond }),
 		kgo.ProducerLinger(0), // a record is a batch already
+		kgo.RecordPartitioner(kgo.BasicConsistentPartitioner(func(string) func(*kgo.Record, int) int { return l.place })),
 		kgo.AllowIdempotentProduceCancellation(),
 	)...)
 	if err != nil {
 		return nil, fmt.Errorf("--kafka: %w", err)
 	}
-	return &Log{client: client, topic: c.Topic}, nil
+	return l, nil
 }
 
 // admin is no field, which would make the linker keep its every method.
@@ -95,7 +100,16 @@ func (l *Log) Append(ctx context.Context, key uint64, batch []byte) (partition i
 	if err != nil {
 		return 0, 0, fmt.Errorf("writing to Kafka topic %s: %w", l.topic, err)
 	}
+	l.placed.Delete(key)
 	return record.Partition, record.Offset, nil
+}
+
+// place sends a second attempt where the first went, even if the topic has
+// gained partitions in between: readers look for copies only within a partition.
+func (l *Log) place(r *kgo.Record, partitions int) int {
+	key := binary.BigEndian.Uint64(r.Key)
+	partition, _ := l.placed.LoadOrStore(key, key%uint64(partitions))
+	return int(partition.(uint64) % uint64(partitions))
 }
 
 // describe returns the topic's partitions and their leaders, at most half a

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/pem"
+	"errors"
 	"fmt"
 	"net/http/httptest"
 	"os"
@@ -14,7 +15,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kfake"
+	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"hop/internal/click"
 	"hop/internal/testserver"
@@ -122,6 +125,35 @@ func TestReadersFollowMovedPartitionsEachFromItsOwnPosition(t *testing.T) {
 		all = append(all, want...)
 	}
 	expect(t, slices.Sorted(slices.Values(drain(t, l, click.Position{}))), all...)
+}
+
+func TestAddedPartitionsAreUsedButNotByASecondAttempt(t *testing.T) {
+	broker, l := start(t)
+	const key = partitions + 1 // belongs in partition 1, and later in a new one
+	write(t, l, 1, "before")
+	broker.Cluster.ControlKey(kmsg.Produce.Int16(), func(request kmsg.Request) (kmsg.Response, error, bool) {
+		produce := request.(*kmsg.ProduceRequest)
+		reply := produce.ResponseKind().(*kmsg.ProduceResponse)
+		reply.Topics = []kmsg.ProduceResponseTopic{{Topic: l.topic, TopicID: produce.Topics[0].TopicID,
+			Partitions: []kmsg.ProduceResponseTopicPartition{{Partition: 1, ErrorCode: kerr.UnknownServerError.Code}}}}
+		return reply, nil, true
+	})
+	if _, _, err := l.Append(t.Context(), key, []byte("unsure")); err == nil {
+		t.Fatal("the first attempt did not fail")
+	}
+	if _, err := l.admin().CreatePartitions(t.Context(), partitions, l.topic); err != nil {
+		t.Fatal(err)
+	}
+	testserver.Eventually(t, func() error {
+		if l.client.ForceMetadataRefresh(); write(t, l, key+1, "new") != key+1 {
+			return errors.New("the new partitions are not used")
+		}
+		return nil
+	})
+	if p := write(t, l, key, "unsure"); p != 1 {
+		t.Errorf("the second attempt went to partition %d", p)
+	}
+	expect(t, slices.Compact(slices.Sorted(slices.Values(drain(t, l, click.Position{})))), "before", "new", "unsure")
 }
 
 func TestLargestBatchesComeBackInBoundedReads(t *testing.T) {
