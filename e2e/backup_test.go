@@ -3,6 +3,7 @@ package e2e
 import (
 	"database/sql"
 	"fmt"
+	"os"
 	"path/filepath"
 	"sync"
 	"sync/atomic"
@@ -103,4 +104,29 @@ func TestBackupOfPostgresNamesTheRightTool(t *testing.T) {
 	left, err := filepath.Glob(filepath.Join(n.dir, "*copy.db*"))
 	must(t, err)
 	equal(t, len(left), 0)
+}
+
+func TestSnapshotPutBackWholeReissuesNothing(t *testing.T) {
+	t.Parallel()
+	n := serve(t)
+	kept := n.create(object{"url": "example.com/kept"})
+	n.stop()
+	snapshot := filepath.Join(t.TempDir(), "snapshot")
+	must(t, os.CopyFS(snapshot, os.DirFS(n.dir)))
+
+	issued := map[string]bool{}
+	for range 3 {
+		must(t, os.RemoveAll(n.dir))
+		must(t, os.CopyFS(n.dir, os.DirFS(snapshot)))
+		n.start()
+		n.tap(kept).is(302)
+		for _, row := range n.makeCampaign("sale", customers(1, 2000), "--url", saleTemplate)[1:] {
+			code := n.pathOf(row[3])
+			if issued[code] {
+				t.Fatalf("%s was issued twice", code)
+			}
+			issued[code] = true
+		}
+		n.kill()
+	}
 }

@@ -23,7 +23,7 @@ func (a Action) Noun() string {
 
 // Change is one entry of the log.
 type Change struct {
-	Seq     int64 // set by the store: rises by one, in commit order
+	Seq     int64 // set by the store: rises in commit order, with gaps
 	At      time.Time
 	Actor   string // who did it
 	Account int64  // whose it is

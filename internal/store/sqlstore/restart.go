@@ -50,8 +50,9 @@ func (tx *Tx) followRestart(ctx context.Context) error {
 	if err := tx.checkCounter(ctx); err != nil {
 		return err
 	}
-	first := in.nextID
-	in.nextID += restartSkip(unwritten, now.Sub(Time(born)), skipped)
+	first, skip := in.nextID, restartSkip(unwritten, now.Sub(Time(born)), skipped)
+	// Caches and webhooks go by the log's numbers, so those must not repeat either.
+	in.nextID, in.seq = first+skip, in.seq+int64(skip)
 	_, err = tx.Exec(ctx, "INSERT INTO skipped_ids VALUES ($1, $2) ON CONFLICT DO NOTHING", int64(first), int64(in.nextID))
 	return err
 }

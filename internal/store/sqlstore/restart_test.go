@@ -42,6 +42,9 @@ func TestWholeSnapshotReissuesNoID(t *testing.T) {
 	if first < lost {
 		t.Errorf("id %d was issued after all below %d", first, lost)
 	}
+	if was, now := live.appliedSoFar().seq, restored.appliedSoFar().seq; now < was+minSkip {
+		t.Errorf("the log went from %d to %d", was, now)
+	}
 	time.Sleep(500 * time.Millisecond)
 	if again, _ := take(t, openNode(t, filepath.Join(dir, "second")), 1); again < end {
 		t.Errorf("restored once more, id %d was issued after all below %d", again, end)
