@@ -54,54 +54,66 @@ func (p reusePool) settle(item *link.Item) bool {
 	return item.Reused
 }
 
+// wantedLinks holds, by destination, the links that still have none to reuse.
+type wantedLinks map[string][]*link.Link
+
+// keys returns the url_keys that they would have in the segments, in order.
+func (w wantedLinks) keys(segments []int64) []int64 {
+	keys := make([]int64, 0, len(segments)*len(w))
+	for _, links := range w {
+		hash := urlHash(links[0])
+		for _, segment := range segments {
+			keys = append(keys, segment<<hashBits|hash)
+		}
+	}
+	slices.Sort(keys)
+	return keys
+}
+
+// drop removes those that l can stand in for, and reports whether there were any.
+func (w wantedLinks) drop(l *link.Link) bool {
+	before := w[l.URL]
+	left := slices.DeleteFunc(before, func(wanted *link.Link) bool { return link.Reusable(l, wanted) })
+	if w[l.URL] = left; len(left) == 0 {
+		delete(w, l.URL)
+	}
+	return len(left) < len(before)
+}
+
+// reusableLinks goes oldest first, so that the answer stays the same as links are added.
 func (tx *Tx) reusableLinks(ctx context.Context, b *link.Batch) (reusePool, error) {
 	if !slices.ContainsFunc(b.Items, func(item link.Item) bool { return item.Reuse }) {
 		return nil, nil
 	}
-	wanted, hashes := map[string][]*link.Link{}, map[string]int64{}
-	pool := reusePool{}
+	wanted, pool := wantedLinks{}, reusePool{}
 	for _, item := range b.Items {
 		if l := item.Link; item.Reuse && item.Err == nil {
-			wanted[l.URL], hashes[l.URL], pool[l.URL] = append(wanted[l.URL], l), urlHash(l), nil
+			wanted[l.URL], pool[l.URL] = append(wanted[l.URL], l), nil
 		}
-	}
-	segments, err := All(ctx, tx.Conn, Value[int64], segmentsInUse)
-	if err != nil {
-		return nil, err
 	}
 	scan := linkScanner(tx.store.Codec())
-	// Oldest first, so that the answer stays the same as links are added.
-	for len(wanted) > 0 && len(segments) > 0 {
-		n := min(len(segments), 1+probesPerRead/len(wanted))
-		keys := make([]int64, 0, n*len(wanted))
-		for _, segment := range segments[:n] {
-			for url := range wanted {
-				keys = append(keys, segment<<hashBits|hashes[url])
+	segments, err := All(ctx, tx.Conn, Value[int64], segmentsInUse)
+	for err == nil && len(wanted) > 0 && len(segments) > 0 {
+		// Links are read a segment at a time, since a million may share a destination.
+		if n := min(len(segments), probesPerRead/len(wanted)); n > 1 {
+			var key sql.NullInt64
+			_, err = tx.One(ctx, []any{&key}, "SELECT min(url_key) FROM links WHERE "+tx.among("url_key", "$1"), tx.list(wanted.keys(segments[:n])))
+			if err != nil || !key.Valid {
+				segments = segments[n:]
+				continue
 			}
+			segments = segments[slices.Index(segments, key.Int64>>hashBits):]
 		}
-		segments = segments[n:]
-		slices.Sort(keys)
 		err = tx.Each(ctx, func(rows *sql.Rows) error {
 			l, err := scan(rows)
-			if err != nil {
-				return err
-			}
-			before := wanted[l.URL]
-			left := slices.DeleteFunc(before, func(w *link.Link) bool { return link.Reusable(l, w) })
-			if len(left) < len(before) {
-				pool.add(l)
-				if wanted[l.URL] = left; len(left) == 0 {
-					delete(wanted, l.URL)
+			if err == nil && wanted.drop(l) {
+				if pool.add(l); len(wanted) == 0 {
+					return ErrStop
 				}
 			}
-			if len(wanted) == 0 {
-				return ErrStop
-			}
-			return nil
-		}, linkSelect+"WHERE "+tx.among("url_key", "$1")+" ORDER BY url_key, id", tx.list(keys))
-		if err != nil {
-			return nil, err
-		}
+			return err
+		}, linkSelect+"WHERE "+tx.among("url_key", "$1")+" ORDER BY url_key, id", tx.list(wanted.keys(segments[:1])))
+		segments = segments[1:]
 	}
-	return pool, nil
+	return pool, err
 }
