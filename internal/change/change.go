@@ -33,6 +33,10 @@ type Change struct {
 	Stale   []Span // what caches must drop
 }
 
+// Creates reports whether the change only filled what was absent, and so
+// altered nothing that existed before it.
+func (c *Change) Creates() bool { return string(c.Action) == c.Action.Noun()+".create" }
+
 // Keys yields each key that the change makes stale.
 func (c *Change) Keys() iter.Seq[Key] {
 	return func(yield func(Key) bool) {

@@ -6,7 +6,3 @@ type Mark struct {
 	Epoch uint64
 	Seq   int64
 }
-
-// Creates reports whether the change only filled what was absent, and so
-// altered nothing that existed before it.
-func (c *Change) Creates() bool { return string(c.Action) == c.Action.Noun()+".create" }

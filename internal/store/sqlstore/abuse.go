@@ -108,8 +108,5 @@ func (s *Store) SaveProgress(ctx context.Context, sweep string, p abuse.Progress
 	if err != nil {
 		return err
 	}
-	return s.WriteApart(ctx, func(ctx context.Context, tx *Tx) error {
-		_, err := tx.Exec(ctx, "INSERT INTO sweeps VALUES ("+sweepKey+", $2) ON CONFLICT (name) DO UPDATE SET progress = $2", sweep, string(text))
-		return err
-	})
+	return s.writeOne(ctx, "INSERT INTO sweeps VALUES ("+sweepKey+", $2) ON CONFLICT (name) DO UPDATE SET progress = $2", sweep, string(text))
 }

@@ -19,12 +19,6 @@ const (
 
 // LinksAfter implements transfer.Store.
 func (s *Store) LinksAfter(ctx context.Context, account int64, after uint64) (links []*link.Link, err error) {
-	whose := "$3 = 0"
-	if account == 1 {
-		whose = "account_id = $3"
-	} else if account != 0 {
-		whose = "account_id = $3 AND account_id <> 1" // as links_by_account has it
-	}
 	scan, size := linkScanner(s.Codec()), 0
 	err = s.Each(ctx, func(rows *sql.Rows) error {
 		l, err := scan(rows)
@@ -35,7 +29,7 @@ func (s *Store) LinksAfter(ctx context.Context, account int64, after uint64) (li
 			return ErrStop
 		}
 		return nil
-	}, linkSelect+"WHERE id > $1 AND campaign_id = 0 AND "+whose+" ORDER BY id LIMIT $2", int64(after), pageLinks, account)
+	}, linkSelect+"WHERE id > $1 AND campaign_id = 0 AND "+ownedBy(account)+" ORDER BY id LIMIT $2", int64(after), pageLinks, account)
 	return links, err
 }
 

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -16,40 +15,7 @@ import (
 	"hop/internal/change"
 	"hop/internal/fault"
 	"hop/internal/link"
-	"hop/internal/testserver"
 )
-
-func onEachDatabase(t *testing.T, test func(t *testing.T, location string)) {
-	t.Parallel()
-	t.Run("sqlite", func(t *testing.T) { test(t, filepath.Join(t.TempDir(), "odd ?#% name.db")) })
-	t.Run("postgres", func(t *testing.T) { test(t, testserver.Postgres(t)) })
-}
-
-func tamper(t *testing.T, s *Store, statement string) {
-	t.Helper()
-	noError(t, s.WriteApart(t.Context(), func(ctx context.Context, tx *Tx) error {
-		_, err := tx.Exec(ctx, statement)
-		return err
-	}))
-}
-
-func insertAll(t *testing.T, s *Store, links ...*link.Link) []link.Item {
-	t.Helper()
-	b := link.Batch{Account: 1}
-	for _, l := range links {
-		l.Account, l.Domain, l.CreatedAt = max(l.Account, 1), max(l.Domain, 1), link.Now()
-		b.Items = append(b.Items, link.Item{Link: l})
-	}
-	noError(t, s.Insert(t.Context(), &b))
-	return b.Items
-}
-
-func resolve(t *testing.T, s *Store, domain int64, path string) *link.Link {
-	t.Helper()
-	m, err := link.Resolver{Source: s, Decoder: s}.Resolve(t.Context(), domain, path)
-	noError(t, err)
-	return m.Link
-}
 
 func TestCounterThatWentBackwardsOverwritesNothing(t *testing.T) {
 	onEachDatabase(t, func(t *testing.T, location string) {
@@ -194,6 +160,18 @@ func TestPurgeKeepsCodesOutOfUse(t *testing.T) {
 		}
 		if err := insertAll(t, s, &link.Link{Kind: link.Alias, Code: "old"})[0].Err; !fault.Is(err, fault.Conflict) {
 			t.Fatalf("a purged alias was taken again: %v", err)
+		}
+	})
+}
+
+func TestPurgeSparesALinkWithAFallback(t *testing.T) {
+	onEachDatabase(t, func(t *testing.T, location string) {
+		s := openNode(t, location)
+		l := &link.Link{URL: "https://example.com/", ExpiresAt: link.Now().Add(-48 * time.Hour)}
+		l.Terms = &link.StoredTerms{Terms: link.Terms{FallbackURL: "https://example.com/over"}}
+		insertAll(t, s, l)
+		if n, err := s.Purge(t.Context(), time.Now()); n != 0 || err != nil || resolve(t, s, 1, l.Code).Deleted {
+			t.Fatalf("purged %d: %v", n, err)
 		}
 	})
 }

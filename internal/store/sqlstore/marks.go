@@ -46,9 +46,6 @@ func (s *Store) Cursor(ctx context.Context, cdn string) (change.Mark, error) {
 
 // SaveCursor records how far a CDN has been purged.
 func (s *Store) SaveCursor(ctx context.Context, cdn string, at change.Mark) error {
-	return s.WriteApart(ctx, func(ctx context.Context, tx *Tx) error {
-		_, err := tx.Exec(ctx, `INSERT INTO cdn_cursors VALUES ($1, $2, $3)
+	return s.writeOne(ctx, `INSERT INTO cdn_cursors VALUES ($1, $2, $3)
 			ON CONFLICT (name) DO UPDATE SET epoch = excluded.epoch, seq = excluded.seq`, cdn, int64(at.Epoch), at.Seq)
-		return err
-	})
 }

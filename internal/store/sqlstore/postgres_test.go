@@ -19,31 +19,6 @@ import (
 	"hop/internal/testserver"
 )
 
-func noError(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func openNode(t *testing.T, url string) *Store {
-	t.Helper()
-	s, err := Open(t.Context(), url, nil)
-	noError(t, err)
-	t.Cleanup(func() { _ = s.Close() })
-	return s
-}
-
-func insertLink(t *testing.T, s *Store, alias string) *link.Link {
-	t.Helper()
-	l := &link.Link{Account: 1, Domain: 1, URL: "https://example.com/", CreatedAt: link.Now(), Code: alias}
-	if alias != "" {
-		l.Kind = link.Alias
-	}
-	noError(t, s.Insert(t.Context(), &link.Batch{Account: 1, Items: []link.Item{{Link: l}}}))
-	return l
-}
-
 func TestNodesStartingTogetherShareOneSchemaAndKey(t *testing.T) {
 	t.Parallel()
 	url := testserver.Postgres(t)

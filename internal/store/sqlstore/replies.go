@@ -21,20 +21,13 @@ func (s *Store) ClaimReply(ctx context.Context, account int64, key []byte) (firs
 
 // SaveReply implements api.Replies.
 func (s *Store) SaveReply(ctx context.Context, account int64, key, sealed []byte) error {
-	return s.Write(ctx, func(ctx context.Context, tx *Tx) (err error) {
-		if sealed == nil {
-			_, err = tx.Exec(ctx, "DELETE FROM replies WHERE account_id = $1 AND once_key = $2", account, key)
-		} else {
-			_, err = tx.Exec(ctx, "UPDATE replies SET sealed = $3 WHERE account_id = $1 AND once_key = $2", account, key, sealed)
-		}
-		return err
-	})
+	if sealed == nil {
+		return s.writeOne(ctx, "DELETE FROM replies WHERE account_id = $1 AND once_key = $2", account, key)
+	}
+	return s.writeOne(ctx, "UPDATE replies SET sealed = $3 WHERE account_id = $1 AND once_key = $2", account, key, sealed)
 }
 
 // ForgetReplies drops the replies that are past their lifetime.
 func (s *Store) ForgetReplies(ctx context.Context) error {
-	return s.WriteApart(ctx, func(ctx context.Context, tx *Tx) error {
-		_, err := tx.Exec(ctx, "DELETE FROM replies WHERE expires_at < $1", Millis(time.Now()))
-		return err
-	})
+	return s.writeOne(ctx, "DELETE FROM replies WHERE expires_at < $1", Millis(time.Now()))
 }

@@ -1,5 +1,3 @@
-// Package sqlstore keeps everything in SQLite or PostgreSQL. Statements are
-// written once, with $1 placeholders; a dialect holds what must differ.
 package sqlstore
 
 import (

@@ -88,6 +88,17 @@ func (s *Store) writeOne(ctx context.Context, statement string, args ...any) err
 	})
 }
 
+// writeLogged writes one statement, and logs the change if it touched a row.
+func (s *Store) writeLogged(ctx context.Context, c change.Change, query string, args ...any) error {
+	return s.Write(ctx, func(ctx context.Context, tx *Tx) error {
+		n, err := tx.Exec(ctx, query, args...)
+		if n > 0 {
+			tx.Log(c)
+		}
+		return err
+	})
+}
+
 // discard closes a connection for good, which undoes its transaction whatever state that is in.
 func discard(conn *sql.Conn) { _ = conn.Raw(func(any) error { return driver.ErrBadConn }) }
 

@@ -61,17 +61,17 @@ func (s *Store) InsertWebhook(ctx context.Context, w *webhook.Webhook, c change.
 
 // UpdateWebhook implements webhook.Store.
 func (s *Store) UpdateWebhook(ctx context.Context, w *webhook.Webhook, c change.Change) error {
-	return s.execLogged(ctx, c, "UPDATE webhooks SET url = $1, paused = $2 WHERE id = $3", w.URL, w.Paused, w.ID)
+	return s.writeLogged(ctx, c, "UPDATE webhooks SET url = $1, paused = $2 WHERE id = $3", w.URL, w.Paused, w.ID)
 }
 
 // PauseWebhook implements webhook.Store.
 func (s *Store) PauseWebhook(ctx context.Context, w *webhook.Webhook, c change.Change) error {
-	return s.execLogged(ctx, c, "UPDATE webhooks SET paused = TRUE WHERE id = $1 AND url = $2", w.ID, w.URL)
+	return s.writeLogged(ctx, c, "UPDATE webhooks SET paused = TRUE WHERE id = $1 AND url = $2", w.ID, w.URL)
 }
 
 // DeleteWebhook implements webhook.Store.
 func (s *Store) DeleteWebhook(ctx context.Context, id string, c change.Change) error {
-	return s.execLogged(ctx, c, "DELETE FROM webhooks WHERE id = $1", id)
+	return s.writeLogged(ctx, c, "DELETE FROM webhooks WHERE id = $1", id)
 }
 
 // Disguise implements webhook.Store.
@@ -86,19 +86,5 @@ func (s *Store) SaveWebhookProgress(ctx context.Context, id string, p webhook.Pr
 	if err != nil {
 		return err
 	}
-	return s.WriteApart(ctx, func(ctx context.Context, tx *Tx) error {
-		_, err := tx.Exec(ctx, "UPDATE webhooks SET progress = $1 WHERE id = $2", string(progress), id)
-		return err
-	})
-}
-
-// execLogged writes one statement, and logs the change if it touched a row.
-func (s *Store) execLogged(ctx context.Context, c change.Change, query string, args ...any) error {
-	return s.Write(ctx, func(ctx context.Context, tx *Tx) error {
-		n, err := tx.Exec(ctx, query, args...)
-		if n > 0 {
-			tx.Log(c)
-		}
-		return err
-	})
+	return s.writeOne(ctx, "UPDATE webhooks SET progress = $1 WHERE id = $2", string(progress), id)
 }

@@ -23,8 +23,8 @@ func (s *Store) DomainFiles(ctx context.Context) (map[wellknown.Key][]byte, erro
 // PutDomainFile implements wellknown.Store.
 func (s *Store) PutDomainFile(ctx context.Context, key wellknown.Key, content []byte, c change.Change) error {
 	if content == nil {
-		return s.execLogged(ctx, c, "DELETE FROM domain_files WHERE domain_id = $1 AND name = $2", key.Domain, key.Name)
+		return s.writeLogged(ctx, c, "DELETE FROM domain_files WHERE domain_id = $1 AND name = $2", key.Domain, key.Name)
 	}
-	return s.execLogged(ctx, c, `INSERT INTO domain_files (domain_id, name, content) VALUES ($1, $2, $3)
+	return s.writeLogged(ctx, c, `INSERT INTO domain_files (domain_id, name, content) VALUES ($1, $2, $3)
 		ON CONFLICT (domain_id, name) DO UPDATE SET content = excluded.content`, key.Domain, key.Name, string(content))
 }
