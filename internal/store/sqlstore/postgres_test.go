@@ -15,7 +15,6 @@ import (
 	"github.com/jackc/pgx/v5/stdlib"
 
 	"hop/internal/change"
-	"hop/internal/link"
 	"hop/internal/testserver"
 )
 
