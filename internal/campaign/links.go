@@ -126,13 +126,14 @@ func (s *Service) TapTable(ctx context.Context, caller account.Caller, ref Ref, 
 		}
 		_ = out.Write(cells[:width]...) // Its errors come again.
 		base := s.Links.ShortURL(&c.Shared)
+		codes := codeFinder{codec: s.Store.Codec()}
 		var short, first, last []byte
 		err := s.Taps(ctx, c.ID(), suspects, func(t Tap) error {
 			row, ok, err := rows.find(ctx, t.Link)
 			if !ok {
 				return err
 			}
-			short = s.Store.Codec().Append(append(short[:0], base...), t.Link)
+			short = append(append(short[:0], base...), codes.find(t.Link)...)
 			first, last = appendTime(first[:0], t.First), appendTime(last[:0], t.Last)
 			cells = append(cells[:0], asString(c.Ref(row)), asString(short), strconv.FormatInt(t.Clicks, 10),
 				asString(first), asString(last), strconv.FormatInt(t.Suspect, 10))
@@ -150,6 +151,26 @@ func appendTime(dst []byte, t time.Time) []byte {
 		return dst
 	}
 	return t.UTC().AppendFormat(dst, time.RFC3339)
+}
+
+// codeFinder finds the codes of rising ids. Where those lie close together it
+// makes several at once, which costs little more than one.
+type codeFinder struct {
+	codec       *code.Codec
+	first, last uint64
+	codes       []byte
+}
+
+func (f *codeFinder) find(id uint64) []byte {
+	if id-f.first >= uint64(len(f.codes)/code.Length) {
+		n := uint64(1)
+		if id-f.last <= 2 {
+			n = min(16, code.Space-id)
+		}
+		f.first, f.codes = id, f.codec.AppendRange(f.codes[:0], id, int(n))
+	}
+	f.last = id
+	return f.codes[(id-f.first)*code.Length:][:code.Length]
 }
 
 // rowFinder finds the rows of rising ids, reading a page of runs at a time.
