@@ -7,7 +7,6 @@ import (
 	"log/slog"
 	"math/rand/v2"
 	"net/http"
-	"sync"
 	"time"
 
 	"hop/internal/account"
@@ -15,46 +14,12 @@ import (
 )
 
 const (
-	// pace is how long events gather before they are sent, and the shortest wait for a retry.
-	pace        = time.Second
+	// gather is how long events gather before they are sent, and the shortest wait for a retry.
+	gather      = time.Second
 	longestWait = 10 * time.Minute
 	// saveIdle is how often a position that moved only past others' events is saved.
 	saveIdle = time.Minute
 )
-
-// Run delivers events until ctx ends. One node at a time should run it.
-func (s *Service) Run(ctx context.Context) {
-	type target struct{ id, url string }
-	var couriers sync.WaitGroup
-	defer couriers.Wait()
-	running := map[target]context.CancelFunc{}
-	for {
-		if hooks, err := s.store.Webhooks(ctx, 0); err == nil {
-			wanted := map[target]context.CancelFunc{}
-			for _, w := range hooks {
-				if w.Paused {
-					continue
-				}
-				key := target{w.ID, w.URL}
-				if wanted[key] = running[key]; wanted[key] == nil {
-					own, stop := context.WithCancel(ctx)
-					wanted[key] = stop
-					couriers.Go(func() { (&courier{Service: s, hook: w}).run(own) })
-				}
-				delete(running, key)
-			}
-			for _, stop := range running {
-				stop()
-			}
-			running = wanted
-		} else if ctx.Err() == nil {
-			slog.Warn("cannot read the webhooks", "error", err)
-		}
-		if !sleep(ctx, pace) {
-			return
-		}
-	}
-}
 
 // courier serves one webhook, so that a slow receiver holds up no other.
 type courier struct {
@@ -63,31 +28,26 @@ type courier struct {
 	savedAt time.Time
 }
 
-func (c *courier) run(ctx context.Context) {
-	for ctx.Err() == nil {
-		behind := false
+// catchUp delivers all that is waiting. A log that cannot be read does not hold up the other.
+func (c *courier) catchUp(ctx context.Context) (failure error) {
+	for behind := true; behind && ctx.Err() == nil; {
+		behind, failure = false, nil
 		for _, topic := range c.hook.Topics {
 			more, err := c.advance(ctx, topic)
-			if err != nil && ctx.Err() == nil {
-				slog.Warn("cannot read a webhook's events", "webhook", c.hook.ID, "topic", topic, "error", err)
-			}
-			behind = behind || more
-		}
-		if !behind {
-			sleep(ctx, pace)
+			behind, failure = behind || more, errors.Join(failure, err)
 		}
 	}
+	return failure
 }
 
 // advance delivers the next page of a topic, and reports whether more should be asked for at once.
 func (c *courier) advance(ctx context.Context, topic Topic) (more bool, err error) {
 	position := c.hook.Positions[topic]
 	if position == nil { // it was imported from another installation, whose logs stayed behind
-		c.hook.Positions[topic], err = c.streams[topic].End(ctx)
-		if err != nil {
-			delete(c.hook.Positions, topic)
+		if position, err = c.streams[topic].End(ctx); err != nil {
 			return false, err
 		}
+		c.hook.Positions[topic] = position
 		c.save(ctx)
 		return true, nil
 	}
@@ -139,15 +99,18 @@ func (c *courier) deliver(ctx context.Context, m message) bool {
 			c.save(ctx)
 		}
 		// Waits grow with the outage, so a receiver that is back hears within a fraction of it.
-		wait := max(time.Since(c.hook.FailingSince)/4, pace)
+		wait := max(time.Since(c.hook.FailingSince)/4, gather)
 		if r, ok := errors.AsType[*refusal](err); ok {
 			wait = max(wait, r.retryAfter)
 			if r.status == http.StatusGone && c.pause(ctx) {
 				wait = longestWait
 			}
 		}
-		if wait = min(wait, longestWait); !sleep(ctx, wait+rand.N(wait/10)) {
+		wait = min(wait, longestWait)
+		select {
+		case <-ctx.Done():
 			return false
+		case <-time.After(wait + rand.N(wait/10)):
 		}
 	}
 }
@@ -169,13 +132,4 @@ func (c *courier) save(ctx context.Context) {
 		return
 	}
 	c.savedAt = time.Now()
-}
-
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
-	}
 }
