@@ -220,3 +220,11 @@ func equal[T any](t *testing.T, what string, got, want T) {
 		t.Fatalf("%s:\ngot  %.1500s\nwant %.1500s", what, fmt.Sprint(got), fmt.Sprint(want))
 	}
 }
+
+func (r *rig) exec(statement string) {
+	r.t.Helper()
+	must(r.t, r.store.Write(r.t.Context(), func(ctx context.Context, tx *sqlstore.Tx) error {
+		_, err := tx.Exec(ctx, statement)
+		return err
+	}))
+}

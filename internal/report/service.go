@@ -2,9 +2,7 @@ package report
 
 import (
 	"context"
-	"fmt"
 	"strconv"
-	"time"
 
 	"hop/internal/account"
 	"hop/internal/campaign"
@@ -37,14 +35,6 @@ type Service struct {
 	Codec   func() *code.Codec
 	// Located says that the server has a way to find visitors' places.
 	Located bool
-}
-
-// subject is what a report is about.
-type subject struct {
-	open func(Reader) (*rollup.Subject, error)
-	id   int64
-	// The kinds of its imported total and of its clicks by link, if it has them.
-	imports, links rollup.Kind
 }
 
 // Link reports on a link.
@@ -120,101 +110,4 @@ func (s *Service) notePlaces(r *Report) {
 	if !s.Located && len(r.By.Country) == 0 {
 		r.Notes = append(r.Notes, "For countries and cities, start the server with --geoip and a MaxMind-format file, or behind a CDN with --country-header.")
 	}
-}
-
-func (s *Service) answer(ctx context.Context, r *Report, query Query, about subject) error {
-	q, err := query.parse(time.Now())
-	if err != nil {
-		return err
-	}
-	// Before the figures, so that those of a replay that is just ending do not pass for whole.
-	replay, err := s.Counter.Replaying(ctx)
-	if err != nil {
-		return err
-	}
-	if replay != nil {
-		r.Notes = append(r.Notes, fmt.Sprintf("A replay is running: clicks since %s UTC are incomplete until it ends.", replay.From.Format(time.DateOnly)))
-	}
-	var top rollup.Ranking
-	if err := s.Store.View(ctx, func(store Reader) error { return q.fill(ctx, store, r, about, &top) }); err != nil {
-		return err
-	}
-	return s.name(ctx, r, top.Best)
-}
-
-func (q question) fill(ctx context.Context, store Reader, r *Report, about subject, top *rollup.Ranking) error {
-	rows, err := about.open(store)
-	if err != nil {
-		return err
-	}
-	p, err := q.locate(ctx, rows)
-	if err != nil {
-		return err
-	}
-	if q.from != 0 {
-		r.From = q.at(q.from)
-	}
-	if q.to != rollup.Forever {
-		r.To = q.at(q.to)
-	}
-	if p.coarse {
-		r.Notes = append(r.Notes, "Minutes are kept for seven days; before that, clicks stand at the start of their quarter hour.")
-	}
-	r.Interval = p.interval
-	if r.Series, err = q.series(p.slots, p.interval); err != nil {
-		return err
-	}
-	for _, slot := range p.slots {
-		r.Clicks, r.Bots = r.Clicks+slot.Clicks, r.Bots+slot.Bots
-	}
-	if err := p.breakDown(ctx, r, q.limit); err != nil {
-		return err
-	}
-
-	if about.links != 0 {
-		if q.allTime() {
-			*top, err = rollup.RankAllTime(ctx, store, about.links, about.id)
-		} else {
-			plus, minus := p.linkRanges(about.links, about.id)
-			*top, err = rollup.Rank(ctx, store, plus, minus)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	if about.links == rollup.CampaignLinks {
-		r.Uniques = min(top.Tapped, r.Clicks)
-	}
-	if about.imports != 0 && q.allTime() {
-		imported, err := store.Imported(ctx, about.imports, about.id)
-		r.Imported = imported[about.id]
-		r.Clicks += r.Imported
-		return err
-	}
-	return nil
-}
-
-// topLinks is how many links a report names. A ranking has more, since some may have been deleted.
-const topLinks = 10
-
-// name fills in the top links.
-func (s *Service) name(ctx context.Context, r *Report, best []rollup.LinkClicks) error {
-	for _, entry := range best {
-		if len(r.Top) == topLinks {
-			break
-		}
-		m, err := s.Links.Resolver().ByID(ctx, entry.Link)
-		if err != nil {
-			return err
-		}
-		if m.Link == nil || m.Link.Deleted {
-			continue
-		}
-		if m.Campaign != nil {
-			m.Path = m.Prefix() + s.Codec().Encode(m.ID)
-		}
-		l := m.Own()
-		r.Top = append(r.Top, TopLink{l.Code, s.Links.ShortURL(l), l.Title, entry.Clicks})
-	}
-	return nil
 }

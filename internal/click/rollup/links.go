@@ -2,7 +2,6 @@ package rollup
 
 import (
 	"context"
-	"maps"
 	"slices"
 )
 
@@ -10,7 +9,8 @@ import (
 // and all time. They give top links, and the exact number of links tapped.
 //
 // An account's for all time are cut into stretches of ids, with the stretch's
-// number for a Start, so that a few links' totals are found without reading the rest.
+// number for a Start, so that neither a few links' totals nor the top links
+// take a reading of them all.
 const stretchBits = 16
 
 // linkChunks returns what a quarter's clicks by link add to the chains of a kind.
@@ -67,69 +67,4 @@ func LinkTotals(ctx context.Context, r Reader, account int64, links []uint64) (m
 		links = links[end:]
 	}
 	return totals, nil
-}
-
-// LinkClicks is a link and people's clicks on it.
-type LinkClicks struct {
-	Link   uint64
-	Clicks int64
-}
-
-// Ranking is what a period's clicks by link come to.
-type Ranking struct {
-	// Best is the most clicked links, and of equals the oldest.
-	Best []LinkClicks
-	// Tapped is how many links have any click.
-	Tapped int64
-}
-
-// ranked is the most links in a Ranking.
-const ranked = 30
-
-// Rank ranks the clicks by link in the ranges of plus, less those of minus.
-func Rank(ctx context.Context, r Reader, plus, minus []Range) (ranking Ranking, err error) {
-	var lists [2][]Counts
-	for i, ranges := range [][]Range{plus, minus} {
-		for _, within := range ranges {
-			chunks, err := r.Chunks(ctx, within)
-			if err != nil {
-				return ranking, err
-			}
-			lists[i] = append(lists[i], countsOf(chunks)...)
-		}
-	}
-	sum(lists[0], lists[1], ranking.add)
-	return ranking, nil
-}
-
-// RankAllTime ranks all of an account's or a campaign's clicks by link.
-func RankAllTime(ctx context.Context, r Reader, kind Kind, id int64) (ranking Ranking, err error) {
-	chunks, err := r.Chunks(ctx, Range{kind, id, AllTimePart, 0, Forever})
-	stretches := map[int64][]Counts{}
-	for _, chunk := range chunks {
-		stretches[chunk.Start] = append(stretches[chunk.Start], chunk.Data)
-	}
-	for _, stretch := range slices.Sorted(maps.Keys(stretches)) {
-		sum(stretches[stretch], nil, ranking.add)
-	}
-	return ranking, err
-}
-
-func (r *Ranking) add(first uint64, sums *[blockSize]int64) {
-	var tapped, most int64
-	for _, clicks := range sums {
-		tapped, most = tapped+min(max(clicks, 0), 1), max(most, clicks)
-	}
-	if r.Tapped += tapped; len(r.Best) == ranked && most <= r.Best[ranked-1].Clicks {
-		return
-	}
-	for i, clicks := range sums {
-		at := len(r.Best)
-		for at > 0 && r.Best[at-1].Clicks < clicks {
-			at--
-		}
-		if clicks > 0 && at < ranked {
-			r.Best = slices.Insert(r.Best[:min(len(r.Best), ranked-1)], at, LinkClicks{first + uint64(i), clicks})
-		}
-	}
 }

@@ -10,34 +10,36 @@ import (
 	"pgregory.net/rapid"
 )
 
-func TestCountsAddUpLikeMaps(t *testing.T) {
+func TestCountsAddUpLikeMaps(t *testing.T) { rapid.Check(t, countsAddUpLikeMaps) }
+
+func FuzzCounts(f *testing.F) { f.Fuzz(rapid.MakeFuzz(countsAddUpLikeMaps)) }
+
+func countsAddUpLikeMaps(t *rapid.T) {
 	keys := rapid.OneOf(rapid.Uint64Range(0, 50), rapid.Uint64Range(4000, 4400), rapid.Uint64Range(0, 1<<61))
-	rapid.Check(t, func(t *rapid.T) {
-		var lists [2][]Counts
-		var running Counts
-		want := map[uint64]int64{}
-		for i, entries := range rapid.SliceOf(rapid.MapOf(keys, rapid.OneOf(rapid.Int64Range(-3, 20), rapid.Int64Range(0, 1<<40)))).Draw(t, "lists") {
-			var w countsWriter
-			for _, key := range slices.Sorted(maps.Keys(entries)) {
-				w.put(key, entries[key])
-				want[key] += entries[key] * int64(1-i%2*2)
-			}
-			if lists[i%2] = append(lists[i%2], w.counts); i%2 == 1 {
-				w.counts = w.counts.negated()
-			}
-			running = running.plus(w.counts)
+	var lists [2][]Counts
+	var running Counts
+	want := map[uint64]int64{}
+	for i, entries := range rapid.SliceOf(rapid.MapOf(keys, rapid.OneOf(rapid.Int64Range(-3, 20), rapid.Int64Range(0, 1<<40)))).Draw(t, "lists") {
+		var w countsWriter
+		for _, key := range slices.Sorted(maps.Keys(entries)) {
+			w.put(key, entries[key])
+			want[key] += entries[key] * int64(1-i%2*2)
 		}
-		maps.DeleteFunc(want, func(_ uint64, n int64) bool { return n == 0 })
-		var summed countsWriter
-		sum(lists[0], lists[1], func(first uint64, sums *[blockSize]int64) {
-			for i, n := range sums {
-				summed.put(first+uint64(i), n)
-			}
-		})
-		if !maps.Equal(maps.Collect(running.All), want) || !slices.Equal(summed.counts, running) {
-			t.Fatalf("plus gave %v and sum %v, want %v", maps.Collect(running.All), maps.Collect(summed.counts.All), want)
+		if lists[i%2] = append(lists[i%2], w.counts); i%2 == 1 {
+			w.counts = w.counts.negated()
+		}
+		running = running.plus(w.counts)
+	}
+	maps.DeleteFunc(want, func(_ uint64, n int64) bool { return n == 0 })
+	var summed countsWriter
+	sum(lists[0], lists[1], func(first uint64, sums *[blockSize]int64) {
+		for i, n := range sums {
+			summed.put(first+uint64(i), n)
 		}
 	})
+	if !maps.Equal(maps.Collect(running.All), want) || !slices.Equal(summed.counts, running) {
+		t.Fatalf("plus gave %v and sum %v, want %v", maps.Collect(running.All), maps.Collect(summed.counts.All), want)
+	}
 }
 
 func TestSketchesAreWithinTwoPercent(t *testing.T) {

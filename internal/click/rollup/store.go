@@ -92,7 +92,9 @@ const (
 // Chunk is one piece of a chain. Pieces are numbered from 0.
 type Chunk struct {
 	Key
-	Seq  int
+	Seq int
+	// Most is the largest number in a piece of an account's clicks for all time. Only Ceilings reads it back.
+	Most int64
 	Data []byte
 }
 
@@ -123,6 +125,8 @@ type Reader interface {
 	ChunksFrom(ctx context.Context, key Key, seq int) ([]Chunk, error)
 	// Sizes returns the lengths of a chain's pieces, in order.
 	Sizes(ctx context.Context, key Key) ([]int, error)
+	// Ceilings sums Most over each stretch of an account's clicks for all time.
+	Ceilings(ctx context.Context, account int64) ([]Ceiling, error)
 	// Chains lists the chains of a kind whose ID is within [first, last].
 	Chains(ctx context.Context, kind Kind, first, last int64) ([]Key, error)
 	// ChainKeys lists chains of any kind that start in [from, to).

@@ -104,6 +104,11 @@ func (w *Writer) appendTo(ctx context.Context, changes *Changes, chunks []Chunk,
 }
 
 func (c *chain) append(changes *Changes, chunk Chunk) {
+	if chunk.Kind == AccountLinks && chunk.Part == AllTimePart {
+		for _, clicks := range Counts(chunk.Data).All {
+			chunk.Most = max(chunk.Most, clicks)
+		}
+	}
 	chunk.Seq = len(c.sizes)
 	c.sizes = append(c.sizes, len(chunk.Data))
 	changes.Chunks = append(changes.Chunks, chunk)

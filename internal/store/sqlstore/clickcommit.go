@@ -18,9 +18,9 @@ func (c Clicks) Commit(ctx context.Context, commit *click.Commit) error {
 		gone = append(gone, r.Key)
 		rows = append(rows, int64(r.Kind), r.ID, r.Part, r.Start, r.Uniques, blob(r.Series), blob(r.Breakdown), blob(r.Visitors))
 	}
-	chunks := make([]any, 0, 6*len(commit.Chunks))
+	chunks := make([]any, 0, 7*len(commit.Chunks))
 	for _, c := range commit.Chunks {
-		chunks = append(chunks, int64(c.Kind), c.ID, c.Part, c.Start, int64(c.Seq), c.Data)
+		chunks = append(chunks, int64(c.Kind), c.ID, c.Part, c.Start, int64(c.Seq), c.Most, c.Data)
 	}
 	var scanners []any
 	for _, s := range commit.Scanners {
@@ -42,7 +42,7 @@ func (c Clicks) Commit(ctx context.Context, commit *click.Commit) error {
 		if err := tx.insertPaced(ctx, "click_rollups", []string{"kind", "id", "part", "start", "uniques", "series", "breakdown", "visitors"}, rows); err != nil {
 			return err
 		}
-		if err := tx.insertPaced(ctx, "click_chunks", []string{"kind", "id", "part", "start", "seq", "data"}, chunks); err != nil {
+		if err := tx.insertPaced(ctx, "click_chunks", []string{"kind", "id", "part", "start", "seq", "most", "data"}, chunks); err != nil {
 			return err
 		}
 		return tx.InsertRows(ctx, "click_scanners", []string{"first_at", "visitor"}, scanners)

@@ -119,6 +119,14 @@ func (r rollups) Sizes(ctx context.Context, key rollup.Key) ([]int, error) {
 	return All(ctx, r.Conn, Value[int], `SELECT length(data) FROM click_chunks`+atKey+` ORDER BY seq`, int64(key.Kind), key.ID, key.Part, key.Start)
 }
 
+func (r rollups) Ceilings(ctx context.Context, account int64) ([]rollup.Ceiling, error) {
+	return All(ctx, r.Conn, func(rows *sql.Rows) (c rollup.Ceiling, err error) {
+		err = rows.Scan(&c.Stretch, &c.Clicks)
+		return c, err
+	}, `SELECT start, sum(most) FROM click_chunks WHERE kind = $1 AND id = $2 AND part = $3 GROUP BY start`,
+		int64(rollup.AccountLinks), account, rollup.AllTimePart)
+}
+
 func (r rollups) Chains(ctx context.Context, kind rollup.Kind, first, last int64) ([]rollup.Key, error) {
 	return All(ctx, r.Conn, scanRollupKey, `SELECT DISTINCT kind, id, part, start FROM click_chunks
 		WHERE kind = $1 AND id BETWEEN $2 AND $3`, int64(kind), first, last)

@@ -33,6 +33,7 @@ CREATE TABLE click_chunks (
     part  BIGINT NOT NULL,
     start BIGINT NOT NULL,
     seq   INTEGER NOT NULL,
+    most  BIGINT NOT NULL,
     data  {{.Blob}} NOT NULL,
     PRIMARY KEY (kind, id, part, start, seq)
 );
