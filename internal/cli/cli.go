@@ -3,6 +3,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -54,28 +55,22 @@ func Main(args []string) int {
 	return 0
 }
 
-// advice follows a mistyped command with its examples, and says where there is more.
+// advice says where a mistyped command is explained. Unless the error is about
+// a flag or offers a correction, it shows the command's examples too.
 func advice(err error) string {
 	mistake, ok := errors.AsType[*kong.ParseError](err)
 	if !ok || mistake.Context == nil {
 		return ""
 	}
-	node := mistake.Context.Selected()
-	if node == nil {
-		return "\n\n" + examplesIn(description) + "`hop --help` lists the commands."
+	name, help := "hop", description
+	if node := mistake.Context.Selected(); node != nil {
+		name, help = node.FullPath(), cmp.Or(node.Detail, node.Parent.Detail)
 	}
-	examples := examplesIn(node.Detail)
-	if examples == "" {
-		examples = examplesIn(node.Parent.Detail)
+	see := " (see " + name + " --help)"
+	if i := strings.Index(help, "Example"); i >= 0 && !strings.Contains(err.Error(), "--") && !strings.HasSuffix(err.Error(), "?") {
+		return see + "\n\n" + help[i:]
 	}
-	return fmt.Sprintf("\n\n%s`%s --help` says more.", examples, node.FullPath())
-}
-
-func examplesIn(help string) string {
-	if i := strings.Index(help, "Example"); i >= 0 {
-		return help[i:] + "\n\n"
-	}
-	return ""
+	return see
 }
 
 // interruptible is for a command with something to finish or remove before it

@@ -37,7 +37,8 @@ type reportFlags struct {
 // locator gives the path of a report, with a suffix and a query's name and value pairs.
 type locator func(suffix string, query ...string) string
 
-func (f *reportFlags) show(ctx context.Context, c *Client, path locator) error {
+// show prints a report, with the lead before its subject.
+func (f *reportFlags) show(ctx context.Context, c *Client, lead string, path locator) error {
 	limit := f.Limit
 	if !c.JSON && !f.CSV {
 		limit = cmp.Or(limit, shownValues)
@@ -57,7 +58,7 @@ func (f *reportFlags) show(ctx context.Context, c *Client, path locator) error {
 		var r report.Report
 		err := c.call(ctx, http.MethodGet, path("/stats", query...), nil, &r)
 		if err == nil {
-			err = c.print(func(w io.Writer) { f.draw(w, &r, limit) })
+			err = c.print(func(w io.Writer) { f.draw(w, lead+r.Subject, &r, limit) })
 		}
 		problem, refused := errors.AsType[*api.Problem](err)
 		switch {
@@ -76,11 +77,10 @@ func (f *reportFlags) show(ctx context.Context, c *Client, path locator) error {
 	}
 }
 
-func (f *reportFlags) draw(w io.Writer, r *report.Report, limit int) {
+func (f *reportFlags) draw(w io.Writer, heading string, r *report.Report, limit int) {
 	if f.Watch && isTerminal(os.Stdout) {
 		fmt.Fprint(w, "\x1b[H\x1b[2J")
 	}
-	heading := r.Subject
 	if !r.From.IsZero() {
 		heading += r.From.Format(", from 2 Jan 2006 15:04")
 	}
@@ -141,18 +141,16 @@ func (*statsCommand) Help() string {
 }
 
 func (s *statsCommand) Run(ctx context.Context, c *Client) error {
-	if s.Link != "" && s.Account != "" {
+	owner := ""
+	switch {
+	case s.Link != "" && s.Account != "":
 		return errors.New("give a link or --account, not both")
+	case s.Link != "":
+		return s.show(ctx, c, "", func(suffix string, query ...string) string { return s.path(s.Link, suffix, query...) })
+	case s.Account != "":
+		owner = accountPath(s.Account)
 	}
-	return s.show(ctx, c, func(suffix string, query ...string) string {
-		switch {
-		case s.Link != "":
-			return s.path(s.Link, suffix, query...)
-		case s.Account != "":
-			suffix = accountPath(s.Account) + suffix
-		}
-		return withQuery(suffix, query...)
-	})
+	return s.show(ctx, c, "All links of ", func(suffix string, query ...string) string { return withQuery(owner+suffix, query...) })
 }
 
 type campaignStats struct {
@@ -167,4 +165,6 @@ func (*campaignStats) Help() string {
   hop campaign stats diwali --from '2030-10-26 19:00' --interval minute --csv`
 }
 
-func (s *campaignStats) Run(ctx context.Context, c *Client) error { return s.show(ctx, c, s.path) }
+func (s *campaignStats) Run(ctx context.Context, c *Client) error {
+	return s.show(ctx, c, "Campaign ", s.path)
+}
