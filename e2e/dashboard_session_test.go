@@ -259,3 +259,14 @@ func TestDashboardSearchesSettingsInAnyCase(t *testing.T) {
 		equal(t, strings.Contains(s.get("/settings/keys?q="+q).is(200).body, "Marketing Team"), found)
 	}
 }
+
+func TestDashboardRefusesTwoLinksAtOnceAndMarksAUsedUpOne(t *testing.T) {
+	t.Parallel()
+	n := serve(t)
+	s := n.surf()
+	s.post("/links", "url", "https://example.com/a https://example.com/b").is(422, "second URL")
+	s.post("/links", "url", "example.com/a", "alias", "once", "maxClicks", "1").is(303)
+	s.post("/links/change", "action", "edit", "link", "127.0.0.1/once", "url", "example.com/a\thttps://example.com/b").is(422, "one URL")
+	n.tap("once").leadsTo("https://example.com/a")
+	s.get("/links").is(200, "Used up")
+}

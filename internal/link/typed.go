@@ -16,7 +16,7 @@ func CheckTyped(url string) error {
 	case strings.ContainsAny(url, "\t\r\n"):
 		return invalid("url", "the URL has a tab or line break inside it: give one URL and nothing else")
 	case strings.Contains(url, " ") && secondURL.MatchString(url):
-		return invalid("url", "a URL follows a space here: give one URL and nothing else, or write the space as %%20")
+		return invalid("url", "a second URL follows a space: give one URL and nothing else, or write the space as %%20")
 	case strings.ContainsRune(url, utf8.RuneError):
 		return invalid("url", "the URL is not UTF-8 text: save the file as UTF-8")
 	}
