@@ -159,13 +159,15 @@ func openExport(file *io.SectionReader) (*export, error) {
 	switch {
 	case top.Hop.Format > exportFormat:
 		return nil, errNewer("format " + strconv.Itoa(top.Hop.Format))
+	case topErr != nil && count > 1:
+		return nil, fault.Invalid.Errorf("the export's first line is not as hop wrote it (%.200v): import it unedited", topErr)
 	case json.Unmarshal(last, &bottom) != nil || bottom.End == nil:
 		return nil, errCutOff(`its last line is not the "end" line`)
 	case bottom.End.Lines > count-1:
 		return nil, errCutOff(fmt.Sprintf("it has %d of its %d lines", count, bottom.End.Lines+1))
 	case bottom.End.Lines < count-1:
 		return nil, fault.Invalid.Errorf("the export has %d lines but was written with %d: import each export by itself", count, bottom.End.Lines+1)
-	case topErr != nil || top.Hop.Scope != scopeLinks && top.Hop.Scope != scopeInstallation:
+	case top.Hop.Scope != scopeLinks && top.Hop.Scope != scopeInstallation:
 		return nil, fault.Invalid.Errorf("the export's first line is damaged")
 	}
 	return &export{file: file, header: top.Hop, lines: count - 2, digest: digest.Sum64()}, nil

@@ -197,7 +197,7 @@ var groupedCount = regexp.MustCompile(`^\d{1,3}([,.' \x{a0}\x{202f}]\d{2,3})*[,.
 
 // parseCount also takes a whole number as a spreadsheet may write it: 12.0 or 1.2E+01.
 func parseCount(cell string) (int64, error) {
-	if absent(cell) {
+	if absent(cell) || cell == "-" || strings.EqualFold(cell, "n/a") {
 		return 0, nil
 	}
 	text := cell

@@ -90,8 +90,8 @@ var samples = []struct{ file, want string }{
 		"YOURLS\n|Ab|https://e.com/1|'=Hi||2024-01-31T15:04:05Z||9\nline 3: \"lots\" is not a number of clicks",
 	},
 	{
-		"source,target,hits\n/x/,e.com,2.0\ny,e.com,5.6E+01\nz,e.com,1.5\nw,e.com,NaN\n",
-		"YOURLS\n|x|e.com|||||2\n|y|e.com|||||56\nline 4: \"1.5\" is not a number of clicks\nline 5: \"NaN\" is not a number of clicks",
+		"source,target,hits\n/x/,e.com,2.0\ny,e.com,5.6E+01\nz,e.com,1.5\nw,e.com,NaN\nv,e.com,-\n",
+		"YOURLS\n|x|e.com|||||2\n|y|e.com|||||56\nline 4: \"1.5\" is not a number of clicks\nline 5: \"NaN\" is not a number of clicks\n|v|e.com|||||0",
 	},
 	{"short_url,url,code,kind\nhttps://s.example/go/50%,e.com,50%,imported\n", "hop\n|50%|e.com|||||0"},
 	{
