@@ -103,3 +103,7 @@ type Store interface {
 	// It may return fewer, to bound their size, but at least one.
 	Runs(ctx context.Context, first, end uint64) ([]*link.Run, error)
 }
+
+func (p *Part) skips(row int) bool {
+	return row/8 < len(p.Skipped) && p.Skipped[row/8]&(1<<(row%8)) != 0
+}

@@ -3,22 +3,15 @@
 package transfer
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"net/url"
 	"os"
-	"runtime/debug"
-	"sync"
 	"time"
-
-	"golang.org/x/sync/errgroup"
 
 	"hop/internal/account"
 	"hop/internal/campaign"
 	"hop/internal/change"
-	"hop/internal/fault"
 	"hop/internal/link"
 	"hop/internal/report"
 	"hop/internal/table"
@@ -101,53 +94,4 @@ func (s *Service) Backup(ctx context.Context, c account.Caller) (*os.File, error
 
 func logged(c account.Caller, action change.Action, detail string) change.Change {
 	return change.Change{Actor: c.Name, Account: c.Account, Action: action, Subject: "installation", Detail: detail}
-}
-
-// turns lets two callers work at a time, and has the rest wait. The zero value is ready for use.
-type turns struct {
-	once  sync.Once
-	slots chan struct{}
-}
-
-func (t *turns) take(ctx context.Context) (done func(), err error) {
-	t.once.Do(func() { t.slots = make(chan struct{}, 2) })
-	select {
-	case t.slots <- struct{}{}:
-		return func() { <-t.slots }, nil
-	case <-ctx.Done():
-		return nil, fault.Unavailable.Errorf("other imports or exports are running").Because(ctx.Err())
-	}
-}
-
-// ahead has produce make the next value while consume works on the last.
-// Consume runs on the caller's goroutine.
-func ahead[T any](ctx context.Context, produce func(yield func(T) error) error, consume func(T) error) (err error) {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	values := make(chan T)
-	var producer errgroup.Group
-	producer.Go(func() (err error) {
-		defer close(values)
-		// net/http would contain a panic on the request's goroutine, but not on this one.
-		defer func() {
-			if p := recover(); p != nil {
-				err = fmt.Errorf("panic: %v\n%s", p, debug.Stack())
-			}
-		}()
-		return produce(func(v T) error {
-			select {
-			case values <- v:
-				return nil
-			case <-ctx.Done():
-				return ctx.Err()
-			}
-		})
-	})
-	for v := range values {
-		if err = consume(v); err != nil {
-			cancel()
-			break
-		}
-	}
-	return cmp.Or(err, producer.Wait())
 }

@@ -1,0 +1,62 @@
+package campaign
+
+import (
+	"strings"
+	"time"
+
+	"hop/internal/link"
+)
+
+// View is a campaign as it is shown to its owner.
+type View struct {
+	Name      string    `json:"name"`
+	Links     int64     `json:"links"`
+	URL       string    `json:"url,omitempty" doc:"The template; absent if each row brought its own URL."`
+	Ref       string    `json:"ref,omitempty"`
+	Prefix    string    `json:"prefix,omitempty"`
+	Domain    string    `json:"domain"`
+	Account   string    `json:"account,omitempty" doc:"Absent for the operator's own campaigns."`
+	CreatedAt time.Time `json:"createdAt"`
+	ExpiresAt time.Time `json:"expiresAt,omitzero"`
+	WarmUntil time.Time `json:"warmUntil,omitzero"`
+	link.Options
+	link.Terms
+	HasPassword bool     `json:"hasPassword,omitempty"`
+	Status      string   `json:"status" enum:"live,expired,blocked,deleted"`
+	Blocked     bool     `json:"blocked"`
+	BlockedBy   []string `json:"blockedBy,omitempty"`
+	BlockReason string   `json:"blockReason,omitempty"`
+	Notice      bool     `json:"notice,omitempty" doc:"Visitors are shown the destination and asked before they go on."`
+}
+
+// View prepares a campaign for showing.
+func (s *Service) View(c *Campaign) View {
+	l := s.Links.View(&c.Shared)
+	v := View{
+		Name: c.Name, Links: c.Links, URL: l.URL, Ref: c.RefColumn, Prefix: strings.TrimSuffix(l.Code, "/"),
+		Domain: l.Domain, Account: l.Account, CreatedAt: l.CreatedAt, ExpiresAt: l.ExpiresAt, Options: l.Options,
+		Terms: l.Terms, HasPassword: l.HasPassword,
+		Status: status(&c.Shared), Blocked: l.Blocked, BlockedBy: l.BlockedBy, BlockReason: l.BlockReason, Notice: l.Notice,
+	}
+	if l.Blocked && !c.Shared.Deleted {
+		v.Status = "blocked" // also by its account's suspension
+	}
+	if c.WarmUntil.After(time.Now()) {
+		v.WarmUntil = c.WarmUntil
+	}
+	return v
+}
+
+func status(l *link.Link) string {
+	switch {
+	case l.Deleted:
+		return "deleted"
+	case l.Blocks != 0:
+		return "blocked"
+	case expired(l):
+		return "expired"
+	}
+	return "live"
+}
+
+func expired(l *link.Link) bool { return !l.ExpiresAt.IsZero() && !l.ExpiresAt.After(time.Now()) }
