@@ -1,10 +1,12 @@
 package sqlstore
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"hop/internal/change"
@@ -80,10 +82,8 @@ func (tx *Tx) choose(ctx context.Context, b *link.Batch) ([]*link.Link, error) {
 // may hold as absent.
 func (tx *Tx) insertLinks(ctx context.Context, b *link.Batch, links []*link.Link) (stale []change.Span, err error) {
 	if len(links) >= bulkInsert {
-		tx.store.loadingUntil.Store(time.Now().Add(time.Second).UnixMilli())
+		tx.store.putOffIndexing()
 	}
-	plain := make([]any, 0, len(links)*len(plainLinkColumns))
-	var full []any
 	var names []nameRow
 	var named []change.Span
 	var id, left uint64
@@ -96,39 +96,53 @@ func (tx *Tx) insertLinks(ctx context.Context, b *link.Batch, links []*link.Link
 			stale = append(stale, change.Span{Key: change.Key{Kind: change.ByID, ID: id}, More: left - 1})
 			codes = string(tx.store.Codec().AppendRange(nil, id, int(left)))
 		}
-		generated := codes[:code.Length]
-		l.ID, id, left, codes = id, id+1, left-1, codes[code.Length:]
-		name := l.Code
 		if l.Kind == link.Generated {
-			name, l.Code = "", generated
+			l.Code = codes[:code.Length]
 		} else {
-			names = append(names, nameRow{link.Fold(name), l})
+			names = append(names, nameRow{link.Fold(l.Code), l})
 			named = append(named, change.Span{Key: l.NameKey()})
 		}
-		extras, err := l.EncodeExtras()
-		if err != nil {
-			return nil, err
-		}
-		if name == "" && extras == "" && l.ExpiresAt.IsZero() && l.Blocks == 0 && !l.Deleted {
-			plain = append(plain, int64(l.ID), l.Account, l.Domain, l.URL, urlKey(l), Millis(l.CreatedAt))
-		} else {
-			if full == nil {
-				full = make([]any, 0, (len(links)-i)*len(linkColumns))
-			}
-			full = append(full, int64(l.ID), l.Account, l.Domain, l.URL, urlKey(l), Millis(l.CreatedAt),
-				Millis(l.ExpiresAt), int64(l.Kind), name, extras, int64(l.Blocks), l.Deleted)
-		}
+		l.ID, id, left, codes = id, id+1, left-1, codes[code.Length:]
 	}
 	if b.Preview != nil {
 		b.Preview(b.Items)
 	}
+	var plain, full []any
+	encode := sync.OnceValue(func() (err error) {
+		plain, full, err = linkValues(links)
+		return err
+	})
+	if len(names) >= bulkInsert {
+		go func() { _ = encode() }() // on another core, while the names are written
+	}
+	if err := cmp.Or(tx.insertNames(ctx, names), encode()); err != nil {
+		return nil, err
+	}
 	if err := tx.InsertRows(ctx, "links", plainLinkColumns, plain); err != nil {
 		return nil, err
 	}
-	if err := tx.InsertRows(ctx, "links", linkColumns, full); err != nil {
-		return nil, err
+	return append(stale, named...), tx.InsertRows(ctx, "links", linkColumns, full)
+}
+
+// linkValues returns the rows of plainLinkColumns and those of linkColumns.
+func linkValues(links []*link.Link) (plain, full []any, err error) {
+	for i, l := range links {
+		name := l.Code
+		if l.Kind == link.Generated {
+			name = ""
+		}
+		extras, err := l.EncodeExtras()
+		if err != nil {
+			return nil, nil, err
+		}
+		if left := len(links) - i; name == "" && extras == "" && l.ExpiresAt.IsZero() && l.Blocks == 0 && !l.Deleted {
+			plain = append(slices.Grow(plain, left*len(plainLinkColumns)), int64(l.ID), l.Account, l.Domain, l.URL, urlKey(l), Millis(l.CreatedAt))
+		} else {
+			full = append(slices.Grow(full, left*len(linkColumns)), int64(l.ID), l.Account, l.Domain, l.URL, urlKey(l), Millis(l.CreatedAt),
+				Millis(l.ExpiresAt), int64(l.Kind), name, extras, int64(l.Blocks), l.Deleted)
+		}
 	}
-	return append(stale, named...), tx.insertNames(ctx, names)
+	return plain, full, nil
 }
 
 type nameRow struct {
@@ -145,3 +159,6 @@ func (tx *Tx) insertNames(ctx context.Context, names []nameRow) error {
 	}
 	return tx.InsertRows(ctx, "names", nameColumns, values)
 }
+
+// putOffIndexing has the search index wait for bulk work that someone is waiting for.
+func (s *Store) putOffIndexing() { s.loadingUntil.Store(time.Now().Add(time.Second).UnixMilli()) }

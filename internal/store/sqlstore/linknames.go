@@ -32,13 +32,14 @@ type nameClaims struct {
 
 // namesInUse reads the names that the batch's own could clash with.
 func (tx *Tx) namesInUse(ctx context.Context, b *link.Batch) (*nameClaims, error) {
-	claims := &nameClaims{tx: tx, spellings: map[foldedName][]string{}}
-	folds := map[int64][]string{}
+	folds, count := map[int64][]string{}, 0
 	for _, item := range b.Items {
 		if item.Err == nil && item.Link.Kind != link.Generated {
 			folds[item.Link.Domain] = append(folds[item.Link.Domain], link.Fold(item.Link.Code))
+			count++
 		}
 	}
+	claims := &nameClaims{tx: tx, spellings: make(map[foldedName][]string, count)}
 	for domain, folds := range folds {
 		// A large import comes in order, so on a new domain one probe clears a whole batch.
 		if len(folds) > 1 {

@@ -34,7 +34,7 @@ type Store struct {
 	// startSeen keeps two processes on one SQLite file from skipping ids at each other's every write.
 	startSeen atomic.Int64
 
-	// loadingUntil, in Unix milliseconds, is a second after the last large insert.
+	// loadingUntil, in Unix milliseconds, is a second after the last large insert or read of an export.
 	loadingUntil atomic.Int64
 
 	following sync.Mutex

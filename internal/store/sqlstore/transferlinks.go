@@ -30,6 +30,9 @@ func (s *Store) LinksAfter(ctx context.Context, account int64, after uint64) (li
 		}
 		return nil
 	}, linkSelect+"WHERE id > $1 AND campaign_id = 0 AND "+ownedBy(account)+" ORDER BY id LIMIT $2", int64(after), pageLinks, account)
+	if len(links) >= bulkInsert {
+		s.putOffIndexing()
+	}
 	return links, err
 }
 
