@@ -10,6 +10,8 @@ import (
 	"io"
 	"slices"
 
+	"golang.org/x/sync/errgroup"
+
 	"hop/internal/link"
 	"hop/internal/table"
 )
@@ -23,9 +25,15 @@ type sorter struct {
 	scratch *table.Scratch
 	ends    []int64 // of the runs in scratch
 
-	held    link.Packed // the entries that are in no run yet
+	// One run is gathered while the last is sorted and written.
+	gathering, spare unsorted
+	spilling         errgroup.Group
+	last             link.Packed
+}
+
+type unsorted struct {
+	held    link.Packed
 	entries []entry
-	last    link.Packed
 }
 
 type entry struct {
@@ -57,49 +65,58 @@ func (s *sorter) add(key string, row *table.Row) error {
 	for _, cell := range row.Cells {
 		s.last = s.last.Append([]byte(cell))
 	}
-	if len(s.held)+len(s.last) > runBytes {
+	u := &s.gathering
+	if len(u.held)+len(s.last) > runBytes {
 		if err := s.spill(); err != nil {
 			return err
 		}
 	}
-	if s.held == nil {
-		s.held = make(link.Packed, 0, runBytes)
+	if u.held == nil {
+		u.held = make(link.Packed, 0, runBytes)
 	}
-	s.held = append(s.held, s.last...)
-	e := entry{rank: len(s.entries)}
-	e.set(s.held[len(s.held)-len(s.last):])
-	s.entries = append(s.entries, e)
+	u.held = append(u.held, s.last...)
+	e := entry{rank: len(u.entries)}
+	e.set(u.held[len(u.held)-len(s.last):])
+	u.entries = append(u.entries, e)
 	return nil
 }
 
-func (s *sorter) spill() (err error) {
-	if s.scratch == nil {
-		if s.scratch, err = table.NewScratch(); err != nil {
-			return err
+// spill starts to write what has been gathered, once the run before it is written.
+func (s *sorter) spill() error {
+	err := s.spilling.Wait()
+	if err == nil && s.scratch == nil {
+		s.scratch, err = table.NewScratch()
+	}
+	if err != nil {
+		return err
+	}
+	entries := s.gathering.entries
+	s.gathering, s.spare = unsorted{s.spare.held[:0], s.spare.entries[:0]}, s.gathering
+	s.spilling.Go(func() error {
+		slices.SortFunc(entries, func(a, b entry) int { return a.compare(&b) })
+		out := bufio.NewWriterSize(s.scratch, bufferSize)
+		for _, e := range entries {
+			_, _ = out.Write(link.Packed(out.AvailableBuffer()).Append(e.packed)) // Flush has any error.
 		}
-	}
-	slices.SortFunc(s.entries, func(a, b entry) int { return a.compare(&b) })
-	out := bufio.NewWriterSize(s.scratch, bufferSize)
-	for _, e := range s.entries {
-		_, _ = out.Write(link.Packed(out.AvailableBuffer()).Append(e.packed)) // Flush has any error.
-	}
-	err = out.Flush()
-	s.held, s.entries, s.ends = s.held[:0], s.entries[:0], append(s.ends, s.scratch.Reader().Size())
-	return err
+		err := out.Flush()
+		s.ends = append(s.ends, s.scratch.Reader().Size())
+		return err
+	})
+	return nil
 }
 
 func (s *sorter) close() {
-	if s.scratch != nil {
+	if _ = s.spilling.Wait(); s.scratch != nil {
 		_ = s.scratch.Close()
 	}
 }
 
 // each yields the rows in order.
 func (s *sorter) each(yield func(*table.Row) error) error {
-	if err := s.spill(); err != nil {
+	if err := cmp.Or(s.spill(), s.spilling.Wait()); err != nil {
 		return err
 	}
-	s.held, s.entries = nil, nil
+	s.gathering, s.spare = unsorted{}, unsorted{}
 	var runs runHeap
 	for i, start := 0, int64(0); i < len(s.ends); i, start = i+1, s.ends[i] {
 		r := &run{entry: entry{rank: i}, in: bufio.NewReaderSize(io.NewSectionReader(s.scratch.Reader(), start, s.ends[i]-start), 32<<10)}

@@ -3,11 +3,11 @@ package transfer
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"io"
 	"regexp"
 
+	"github.com/go-json-experiment/json"
 	"github.com/valyala/fastjson"
 
 	"hop/internal/fault"
@@ -128,7 +128,9 @@ func (s *source) openOwn(ctx context.Context, e *export) error {
 }
 
 func readOwn(records []Record, row *table.Row) ([]Record, error) {
-	var line struct{ Link Record }
+	var line struct {
+		Link Record `json:"link"`
+	}
 	if err := json.Unmarshal([]byte(row.Cells[0]), &line); err != nil {
 		return records, fault.Invalid.Errorf("the line is damaged: %.200v", err)
 	}
