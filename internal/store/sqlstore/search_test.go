@@ -92,10 +92,10 @@ func TestSearchAgreesWithReadingEveryLink(t *testing.T) {
 		}
 		add(5000)
 		check("unindexed")
-		for _, n := range []int{0, 400, 400, 400, 400, 400, 30} {
+		for _, n := range []int{0, 350, 350, 350, 350, 350, 350, 350, 350, 350, 30} {
 			add(n)
-			editSome(12)
-			if segments := index(t, s); len(segments) == 0 || len(segments) > 3 {
+			editSome(6)
+			if segments := index(t, s); len(segments) == 0 || len(segments) > minMerge+1 {
 				t.Fatalf("%d segments", len(segments))
 			}
 		}
@@ -108,6 +108,25 @@ func TestSearchAgreesWithReadingEveryLink(t *testing.T) {
 		}
 		check("indexed again")
 	})
+}
+
+func TestSegmentsStayFewAndAreSeldomRebuilt(t *testing.T) {
+	for _, step := range []int64{minSegment, 1 << 20, maxSegment - 1} {
+		var newest []segment
+		var end, built int64
+		for end < 20*maxSegment {
+			first := mergeFrom(newest, end, step)
+			newest = slices.DeleteFunc(newest, func(s segment) bool { return s.first >= first })
+			end += step
+			newest, built = slices.Insert(newest, 0, segment{first: first, size: end - first}), built+end-first
+			if len(newest) > int(end/maxSegment)+16 {
+				t.Fatalf("%d segments for %d bytes in steps of %d", len(newest), end, step)
+			}
+		}
+		if t.Log(step, built/end); built > 8*end {
+			t.Errorf("in steps of %d, links are indexed %d times", step, built/end)
+		}
+	}
 }
 
 func TestRareMatchIsOnTheFirstPage(t *testing.T) {

@@ -20,6 +20,7 @@ const (
 	minSegment   = 16 << 10
 	maxSegment   = 16 << 20
 	linkOverhead = 16
+	minMerge     = 7
 
 	// A segment is built again when this many of its links were edited, or one
 	// was this long ago, so that the index forgets deleted text.
@@ -74,15 +75,21 @@ func (s *Store) nextSegment(ctx context.Context) (first, end int64, err error) {
 			WHERE in_use GROUP BY first_id, end_id HAVING count(*) >= $1 OR min(since) < $2 LIMIT 1`, maxStale, Millis(time.Now().Add(-maxStaleAge)))
 		return first, end, err
 	}
-	// Each segment that is not full stays at least twice as large as the next, so there are few.
-	end = first + 1
-	for _, old := range newest {
-		if old.size >= 2*size || old.size >= maxSegment {
-			break
-		}
-		first, size = old.first, size+old.size
+	return mergeFrom(newest, first, size), first + 1, nil
+}
+
+// mergeFrom returns where a segment for new links of some size begins. It takes
+// in the small segments before them, but only several at a time, since that
+// means indexing their links again.
+func mergeFrom(newest []segment, first, size int64) int64 {
+	n := 0
+	for ; n < len(newest) && newest[n].size < min(2*size, maxSegment); n++ {
+		size += newest[n].size
 	}
-	return first, end, nil
+	if n >= minMerge || n > 0 && size >= maxSegment/2 {
+		return newest[n-1].first
+	}
+	return first
 }
 
 // buildSegment indexes the links from first up to end, and those that follow
