@@ -1,6 +1,7 @@
 package link_test
 
 import (
+	"bytes"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -30,6 +31,29 @@ func TestRowsKeepTheirOwnURLs(t *testing.T) {
 			if got, ref := string(c.AppendURL(nil, run, row)), string(c.Ref(row)); got != url || ref != "ref"+url {
 				t.Fatalf("row %d is %q with reference %q, want %q", i, got, ref, url)
 			}
+		}
+	})
+}
+
+func FuzzPackedGivesBackItsItems(f *testing.F) {
+	f.Add([]byte("a,,bc"))
+	f.Add([]byte("\xff\xff\xff\xff\xff\xff\xff\xff\xff\x01,"))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		items := bytes.Split(data, []byte(","))
+		var list link.Packed
+		for _, item := range items {
+			list = list.Append(item)
+		}
+		for i, want := range items {
+			if got, ok := list.At(i); !ok || !bytes.Equal(got, want) {
+				t.Fatalf("item %d is %q, want %q", i, got, want)
+			}
+		}
+		if _, ok := list.At(len(items)); ok {
+			t.Fatal("there is an item past the last")
+		}
+		if item, rest, ok := link.Packed(data).Cut(); ok && len(item)+len(rest) >= len(data) {
+			t.Fatalf("%q is cut into %q and %q", data, item, rest)
 		}
 	})
 }
