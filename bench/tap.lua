@@ -21,16 +21,29 @@ end
 -- First bytes under which every address is public.
 local networks = { 27, 49, 59, 106, 117, 122, 157, 182, 223 }
 
-local random, paths, tails, octets = math.random, {}, {}, {}
-local inTurn, turn, guessing = false, 0, false
+local random, tails, octets = math.random, {}, {}
+local inTurn, guessing = false, false
+
+-- The paths stay in one string. Lua stalls for a fifth of a second over a table of millions.
+local paths, at = "", 0
+
+local function nextPath()
+  local first = paths:find("\n", at + 1, true) + 1
+  if first > #paths then
+    first = 2
+  end
+  at = paths:find("\n", first, true) - 1
+  return paths:sub(first, at)
+end
 
 function init(args)
-  for path in io.lines(args[1]) do
-    paths[#paths + 1] = path
-  end
+  paths = "\n" .. io.open(args[1]):read("*a")
   inTurn = args[2] == "true"
   math.randomseed(tonumber(args[3]))
-  turn, guessing = tonumber(args[4]), args[5] == "guessing"
+  for _ = 1, tonumber(args[4]) do
+    at = paths:find("\n", at + 2, true) - 1
+  end
+  guessing = args[5] == "guessing"
   local closing = args[5] == "closing" and "\r\nConnection: close" or ""
   for i = 0, 255 do
     octets[i] = "." .. i
@@ -44,8 +57,8 @@ function init(args)
 end
 
 function request()
-  turn = inTurn and turn % #paths + 1 or random(#paths)
-  local path = guessing and string.format("/%07x", random(0xfffffff)) or paths[turn]
+  at = inTurn and at or random(0, #paths - 1)
+  local path = guessing and string.format("/%07x", random(0xfffffff)) or nextPath()
   return "GET " .. path .. tails[random(#tails)] ..
     octets[random(0, 255)] .. octets[random(0, 255)] .. octets[random(1, 254)] .. "\r\n\r\n"
 end
