@@ -18,7 +18,8 @@ import (
 // conn is a TCP connection that does without what the standard one spends on
 // each request. It joins the runtime's poller only once it has to wait, never
 // reads a socket that it knows to be empty, and moves its timers at most once a
-// second. A deadline is looked at only when a wait begins.
+// second. A deadline is looked at only when a wait begins, and a half-close that
+// comes with a later request may go unseen until then.
 type conn struct {
 	fd      int
 	local   net.Addr
