@@ -13,11 +13,13 @@ import (
 // submitting to a feed a URL made to share its hash.
 var seed = maphash.MakeSeed()
 
-// list is one copy of a feed: an open-addressed set of 64-bit hashes, with no
-// pointers for the collector to follow. Each listed page also marks its host,
-// and each listed query its path, so a URL is read only as far as it matters.
+// list is one copy of a feed: sets of hashes. Each listed page also marks its
+// host, and each listed query its path, so a URL is read only as far as it matters.
 type list struct {
-	slots   []uint64
+	set
+	// queries are kept apart: they are few enough for the processor's cache, and
+	// a campaign asks about a new one for every row.
+	queries set
 	entries int
 	digest  uint64 // the same for the same entries, on any node and in any order
 }
@@ -36,7 +38,7 @@ func pathKey(host uint64, p page) uint64 { return subKey(host, strings.TrimSuffi
 
 type listBuilder struct {
 	list
-	keys []uint64
+	keys, queryKeys []uint64
 }
 
 func (b *listBuilder) addHost(host string) {
@@ -48,40 +50,50 @@ func (b *listBuilder) addHost(host string) {
 func (b *listBuilder) addPage(p page) {
 	host := hostKey(p.host)
 	key := pathKey(host, p)
-	if len(p.query) > 1 {
+	if b.keys = append(b.keys, markKey(host)); len(p.query) <= 1 {
+		b.keys = append(b.keys, key)
+	} else {
 		b.keys = append(b.keys, markKey(key))
 		for part := range strings.SplitSeq(p.query, "&") {
 			key = subKey(key, part)
 		}
+		b.queryKeys = append(b.queryKeys, key)
 	}
-	b.keys = append(b.keys, markKey(host), key)
 	b.entries++
 	b.digest += xxhash.Sum64String(p.host + p.path + p.query)
 }
 
 func (b *listBuilder) build() *list {
-	slices.Sort(b.keys)
-	keys := slices.Compact(b.keys)
 	l := b.list
-	l.slots = make([]uint64, len(keys)+len(keys)/3+1)
-	for _, key := range keys {
-		*l.slot(key) = key
-	}
+	l.set, l.queries = newSet(b.keys), newSet(b.queryKeys)
 	return &l
 }
 
+// set is an open-addressed set of hashes, with no pointers for the collector to follow.
+type set struct{ slots []uint64 }
+
+func newSet(keys []uint64) set {
+	slices.Sort(keys)
+	keys = slices.Compact(keys)
+	s := set{make([]uint64, len(keys)+len(keys)/3+1)}
+	for _, key := range keys {
+		*s.slot(key) = key
+	}
+	return s
+}
+
 // slot is where the key is, or the empty place where it would be.
-func (l *list) slot(key uint64) *uint64 {
-	i, _ := bits.Mul64(key, uint64(len(l.slots)))
-	for l.slots[i] != key && l.slots[i] != 0 {
-		if i++; i == uint64(len(l.slots)) {
+func (s set) slot(key uint64) *uint64 {
+	i, _ := bits.Mul64(key, uint64(len(s.slots)))
+	for s.slots[i] != key && s.slots[i] != 0 {
+		if i++; i == uint64(len(s.slots)) {
 			i = 0
 		}
 	}
-	return &l.slots[i]
+	return &s.slots[i]
 }
 
-func (l *list) has(key uint64) bool { return *l.slot(key) != 0 }
+func (s set) has(key uint64) bool { return *s.slot(key) != 0 }
 
 // host reports whether the host is listed whole, itself or by a parent domain,
 // and otherwise whether some of its pages are.
@@ -121,7 +133,7 @@ func (l *list) lists(host, rest string) bool {
 // query follows a query's parameters from the key of what stands before them.
 func (l *list) query(key uint64, parameters string) (_ uint64, listed bool) {
 	for part := range strings.SplitSeq(parameters, "&") {
-		if key = subKey(key, part); l.has(key) {
+		if key = subKey(key, part); l.queries.has(key) {
 			return key, true
 		}
 	}
