@@ -1,0 +1,118 @@
+package campaign
+
+import (
+	"context"
+	"io"
+	"slices"
+	"strconv"
+	"time"
+
+	"hop/internal/account"
+	"hop/internal/code"
+	"hop/internal/link"
+	"hop/internal/table"
+)
+
+// Tap is what people did with one link.
+type Tap struct {
+	Link        uint64
+	Clicks      int64
+	First, Last time.Time
+	Suspect     int64 // hits by scanners that swept through the campaign
+}
+
+// TapSource yields a campaign's tapped links in the order of their ids, and
+// with suspects also those that only a scanner hit.
+type TapSource func(ctx context.Context, campaign int64, suspects bool, yield func(Tap) error) error
+
+// TapTable lists the links of a campaign that a person tapped.
+func (s *Service) TapTable(ctx context.Context, caller account.Caller, ref Ref, suspects bool) (Download, error) {
+	c, err := s.Find(ctx, caller, ref)
+	if err != nil {
+		return nil, err
+	}
+	ranges, err := rangesOf(ctx, s.Store, c.ID())
+	if err != nil {
+		return nil, err
+	}
+	return func(w io.Writer, format table.Format) error {
+		out, rows := table.NewWriter(w, format), rowFinder{store: s.Store, ranges: ranges}
+		cells := []string{"ref", shortURLColumn, "clicks", "first_click", "last_click", "suspect_hits"}
+		width := len(cells)
+		if !suspects {
+			width--
+		}
+		_ = out.Write(cells[:width]...) // Its errors come again.
+		base := s.Links.ShortURL(&c.Shared)
+		codes := codeFinder{codec: s.Store.Codec()}
+		var short, first, last []byte
+		err := s.Taps(ctx, c.ID(), suspects, func(t Tap) error {
+			row, ok, err := rows.find(ctx, t.Link)
+			if !ok {
+				return err
+			}
+			short = append(append(short[:0], base...), codes.find(t.Link)...)
+			first, last = appendTime(first[:0], t.First), appendTime(last[:0], t.Last)
+			cells = append(cells[:0], asString(c.Ref(row)), asString(short), strconv.FormatInt(t.Clicks, 10),
+				asString(first), asString(last), strconv.FormatInt(t.Suspect, 10))
+			return out.Write(cells[:width]...)
+		})
+		if err != nil {
+			return err
+		}
+		return out.Close()
+	}, nil
+}
+
+func appendTime(dst []byte, t time.Time) []byte {
+	if t.IsZero() {
+		return dst
+	}
+	return t.UTC().AppendFormat(dst, time.RFC3339)
+}
+
+// codeFinder finds the codes of rising ids. Where those lie close together it
+// makes several at once, which costs little more than one.
+type codeFinder struct {
+	codec       *code.Codec
+	first, last uint64
+	codes       []byte
+}
+
+func (f *codeFinder) find(id uint64) []byte {
+	if id-f.first >= uint64(len(f.codes)/code.Length) {
+		n := uint64(1)
+		if id-f.last <= 2 {
+			n = min(16, code.Space-id)
+		}
+		f.first, f.codes = id, f.codec.AppendRange(f.codes[:0], id, int(n))
+	}
+	f.last = id
+	return f.codes[(id-f.first)*code.Length:][:code.Length]
+}
+
+// rowFinder finds the rows of rising ids, reading a page of runs at a time.
+type rowFinder struct {
+	store  Store
+	ranges []Range
+	first  uint64
+	runs   []*link.Run
+}
+
+// find reports false for an id that is not among the ranges.
+func (f *rowFinder) find(ctx context.Context, id uint64) (row link.Packed, ok bool, err error) {
+	n := id / link.RunSize
+	if n < f.first || n >= f.first+uint64(len(f.runs)) {
+		i := slices.IndexFunc(f.ranges, func(r Range) bool { return id >= r.First && id < r.First+r.Count })
+		if i < 0 {
+			return nil, false, nil
+		}
+		_, end := f.ranges[i].Runs()
+		if f.runs, err = f.store.Runs(ctx, n, end); err != nil {
+			return nil, false, err
+		}
+		f.first = n
+	}
+	row, ok = f.runs[n-f.first].Row(id)
+	return row, ok, nil
+}
