@@ -17,7 +17,7 @@ func TestUploadsPastAnAccountsShareAreRefusedAtOnce(t *testing.T) {
 		body, more := io.Pipe()
 		t.Cleanup(func() { _ = more.Close() })
 		unfinished = append(unfinished, more)
-		request, err := http.NewRequestWithContext(t.Context(), "POST", n.admin+"/api/v1/import", io.MultiReader(strings.NewReader("url,alias\n"), body))
+		request, err := http.NewRequestWithContext(t.Context(), http.MethodPost, n.admin+"/api/v1/import", io.MultiReader(strings.NewReader("url,alias\n"), body))
 		must(t, err)
 		request.Header.Set("Authorization", "Bearer "+key)
 		go func() {

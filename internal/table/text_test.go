@@ -10,6 +10,7 @@ import (
 	"reflect"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 	"pgregory.net/rapid"
@@ -218,15 +219,17 @@ func TestReadsWhatEncodingCSVWrites(t *testing.T) {
 
 func FuzzReader(f *testing.F) {
 	f.Add([]byte("sep=;\r\nid;name\r\n1;\"a\"\"\r\nb\"\r\n"))
-	f.Fuzz(func(t *testing.T, file []byte) {
-		rows, _, err := read(string(file), "id")
-		if fault.Is(err, fault.Internal) {
-			t.Fatalf("no cause given: %v", err)
+	f.Fuzz(func(t *testing.T, file []byte) { expectEvenRowsOrACause(t, string(file)) })
+}
+
+func expectEvenRowsOrACause(t *testing.T, file string) {
+	rows, _, err := read(file, "id")
+	if fault.Is(err, fault.Internal) {
+		t.Fatalf("no cause given: %v", err)
+	}
+	for _, row := range rows {
+		if len(row) != len(rows[0]) || !utf8.ValidString(strings.Join(row, ",")) {
+			t.Fatalf("row %q under header %q", row, rows[0])
 		}
-		for _, row := range rows {
-			if len(row) != len(rows[0]) {
-				t.Fatalf("row %q under header %q", row, rows[0])
-			}
-		}
-	})
+	}
 }

@@ -133,12 +133,20 @@ func TestDamagedAndOversizedWorkbooksAreRefused(t *testing.T) {
 	}
 }
 
+func TestArchiveOfCountlessPartsIsRefusedUnread(t *testing.T) {
+	parts := make([]*zip.FileHeader, 50_000)
+	for i := range parts {
+		parts[i] = &zip.FileHeader{Name: "x"}
+	}
+	if _, _, err := read(archive(t, oddSheet, parts...)); err == nil || !strings.Contains(err.Error(), "too many parts") {
+		t.Fatal(err)
+	}
+}
+
 func FuzzSheet(f *testing.F) {
 	f.Add(oddSheet)
 	f.Add(`<sheetData><row r="2"><c r="B2" s="1"><f>1</f><v>1.5E3</v></c><c t="b"><v>1</v></c></row></sheetData>`)
 	f.Fuzz(func(t *testing.T, sheet string) {
-		if _, _, err := read(archive(t, sheet)); fault.Is(err, fault.Internal) {
-			t.Fatalf("no cause given: %v", err)
-		}
+		expectEvenRowsOrACause(t, archive(t, sheet))
 	})
 }

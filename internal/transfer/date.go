@@ -138,7 +138,7 @@ func (c *dateColumn) ambiguous(cell string) error {
 
 // unixTime reads seconds or milliseconds since 1970, for dates from 2001 on.
 func unixTime(cell string) (time.Time, bool) {
-	if len(cell) != 10 && len(cell) != 13 {
+	if len(cell) != 10 && len(cell) != 13 || cell[0] == '0' {
 		return time.Time{}, false
 	}
 	n, err := strconv.ParseUint(cell, 10, 63)

@@ -31,7 +31,7 @@ func TestDatesAsTheyAreWritten(t *testing.T) {
 			t.Errorf("%q: got %v, %v, want %s", cell, got, err, want)
 		}
 	}
-	for _, cell := range []string{"yesterday", "45322", "2024-02-30", "31/31/2024", "2024-01-31 25:00", "2024-01-31 15:04 IST"} {
+	for _, cell := range []string{"yesterday", "45322", "0000000000", "2024-02-30", "31/31/2024", "2024-01-31 25:00", "2024-01-31 15:04 IST"} {
 		if got, _, err := new(dateColumn).parse(cell); err == nil || !strings.Contains(err.Error(), "is not a date") {
 			t.Errorf("%q: got %v, %v", cell, got, err)
 		}

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 
@@ -170,8 +171,17 @@ func FuzzFile(f *testing.F) {
 		f.Add(sample.file)
 	}
 	f.Fuzz(func(t *testing.T, content string) {
-		if _, err := readAll(content); fault.Is(err, fault.Internal) {
+		want, err := readAll(content)
+		if fault.Is(err, fault.Internal) {
 			t.Fatalf("refused without a cause for the user: %v", err)
+		}
+		// An expired link without a date gets the present one, which differs each time.
+		if err != nil || !utf8.ValidString(content) || strings.HasPrefix(content, "\ufeff") || strings.Contains(strings.ToLower(content), "expired") {
+			return
+		}
+		wide, _ := unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewEncoder().String(content)
+		if got, err := readAll(wide); got != want {
+			t.Fatalf("as UTF-16 it is %q, %v, and as UTF-8 %q", got, err, want)
 		}
 	})
 }
