@@ -44,6 +44,9 @@ func (r *Reader) Column(name string) (int, error) {
 		}
 		return i, nil
 	}
+	if len(r.Columns) == 1 && strings.ContainsAny(r.Columns[0], separators) {
+		return 0, fault.Invalid.Errorf("the file has no column %q: its whole header is one value (%s). Split it in the spreadsheet with Text to Columns, and save it again", name, r.names())
+	}
 	return 0, fault.Invalid.Errorf("the file has no column %q (its columns are: %s)", name, r.names())
 }
 

@@ -51,15 +51,23 @@ type Reader struct {
 // separator and the sheet. Errors about the content are Invalid or TooLarge.
 func NewReader(file *io.SectionReader, want ...string) (*Reader, error) {
 	r := new(Reader)
-	switch {
-	case startsWith(file, zipMagic):
+	if startsWith(file, zipMagic) {
 		return r, r.openWorkbook(file, want)
-	case startsWith(file, "\xd0\xcf\x11\xe0"):
-		return nil, fault.Invalid.Errorf("the file is an old .xls workbook or has a password: save it as .xlsx or CSV, without a password")
-	case startsWith(file, "\x1f\x8b"):
-		return nil, fault.Invalid.Errorf("the file is compressed with gzip: unpack it first")
+	}
+	for magic, what := range otherKinds {
+		if startsWith(file, magic) {
+			return nil, fault.Invalid.Errorf("the file is %s", what)
+		}
 	}
 	return r, r.openText(Text(file), want)
+}
+
+// otherKinds are files that people take for tables, by their first bytes.
+var otherKinds = map[string]string{
+	"\xd0\xcf\x11\xe0":    "an old .xls workbook or has a password: save it as .xlsx or CSV, without a password",
+	"\x1f\x8b":            "compressed with gzip: unpack it first",
+	"%PDF-":               "a PDF: export the table as .xlsx or CSV",
+	"SQLite format 3\x00": "a SQLite database: export its table as CSV or, if it is a backup of hop, open it with hop serve --store",
 }
 
 func startsWith(file io.ReaderAt, magic string) bool {
@@ -124,7 +132,7 @@ func (r *Reader) fit(used int) {
 		row.Problem = fmt.Sprintf("the row has %d values but the header has %d: put quotes around a value that contains the separator", n, width)
 	case n < width && r.Sheet == "":
 		row.Problem = fmt.Sprintf("the row has only %d of the header's %d values", n, width)
-	case width > 1 && slices.Equal(row.Cells[:min(n, width)], r.Columns):
+	case width > 1 && slices.EqualFunc(row.Cells[:min(n, width)], r.Columns, strings.EqualFold):
 		row.Problem = "the row repeats the header"
 	}
 	for len(row.Cells) < width {

@@ -23,6 +23,9 @@ const (
 // sepLine is the first line by which a file tells Excel its separator.
 var sepLine = regexp.MustCompile(`^"?(?i:sep)=([\t -~])"?[,;\t ]*(?:\r\n|\r|\n)`)
 
+// markup starts what many systems' "Export to Excel" saves as .xls, and a download that met a sign-in page.
+var markup = regexp.MustCompile(`^\s*<(?i:!doctype|\?xml|html|head|meta|style|table)[\s>]`)
+
 // errMore means that a row runs past the text read so far.
 var errMore = errors.New("row is incomplete")
 
@@ -50,6 +53,9 @@ func (r *Reader) openText(in io.Reader, want []string) error {
 	s := &scanner{in: in}
 	if err := s.fill(); err != nil {
 		return err
+	}
+	if markup.MatchString(s.text) {
+		return fault.Invalid.Errorf("the file is a web page or XML, whatever its name: open it in a spreadsheet and save it as .xlsx or CSV")
 	}
 	candidates := separators
 	if m := sepLine.FindStringSubmatch(s.text); m != nil {
@@ -91,6 +97,9 @@ func (s *scanner) fill() error {
 		return err
 	}
 	s.text, s.nextLF = string(s.buf[:n+m]), 0
+	if s.eof {
+		s.text = strings.TrimSuffix(s.text, "\x1a") // Windows' copy ends the files that it joins with Ctrl-Z.
+	}
 	return nil
 }
 
@@ -117,7 +126,8 @@ func (s *scanner) scan(row *Row) error {
 	row.Line, row.Cells, row.Problem = s.line+1, row.Cells[:0], ""
 	text, lines := s.text, 1
 	end := s.lineEnd(0)
-	for at := 0; at <= end; {
+	// Where files were joined, each brings its byte-order mark.
+	for at := len(text) - len(strings.TrimPrefix(text, "\ufeff")); at <= end; {
 		for at < end && text[at] == ' ' && s.sep != ' ' {
 			at++
 		}

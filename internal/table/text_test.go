@@ -233,3 +233,33 @@ func expectEvenRowsOrACause(t *testing.T, file string) {
 		}
 	}
 }
+
+func TestJoinedFilesRepeatTheirHeader(t *testing.T) {
+	for _, header := range []string{"id,name", "\ufeffid,name", "\ufeff\"id\",\"name\"", "ID,Name"} {
+		for _, end := range []string{"", "\x1a", "\r\n\x1a"} {
+			rows, problems, err := read("\ufeffid,name\r\n1,a\r\n"+header+"\r\n2,b"+end, "id")
+			if err != nil || !reflect.DeepEqual(rows, [][]string{{"id", "name"}, {"1", "a"}, {"2", "b"}}) ||
+				!reflect.DeepEqual(problems, map[int]string{3: "the row repeats the header"}) {
+				t.Errorf("%q and %q: got %q, problems %v, error %v", header, end, rows, problems, err)
+			}
+		}
+	}
+}
+
+func TestWhatIsNoTableIsNamed(t *testing.T) {
+	for file, want := range map[string]string{
+		"%PDF-1.7\n\xe2\xe3":                            "PDF",
+		"SQLite format 3\x00\x10":                       "hop serve --store",
+		"\ufeff\r\n<HTML>\n<table><tr><td>id</td></tr>": "web page",
+		"<?xml version=\"1.0\"?>\n<Workbook>":           "XML",
+		"\"id,name\"\n\"1,a\"\n":                        "Text to Columns",
+	} {
+		r, err := open(file, "id")
+		if err == nil {
+			_, err = r.Column("id")
+		}
+		if !fault.Is(err, fault.Invalid) || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q: got %v, want %q", file, err, want)
+		}
+	}
+}
