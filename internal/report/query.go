@@ -90,17 +90,26 @@ func parsePeriod(fromText, toText string, zone *time.Location, now time.Time) (f
 	return from, to, err
 }
 
+var (
+	daysAgo = map[string]int{"today": 0, "yesterday": 1}
+	daysIn  = map[byte]int{'d': 1, 'w': 7, 'y': 365}
+)
+
 // parseMoment takes a bare date for the start of the day that is daysOn after it.
 func parseMoment(field, text string, daysOn int, zone *time.Location, now time.Time) (time.Time, error) {
 	if text = strings.TrimSpace(text); text == "" {
 		return time.Time{}, nil
 	}
+	if ago, ok := daysAgo[strings.ToLower(text)]; ok {
+		text = now.In(zone).AddDate(0, 0, -ago).Format(time.DateOnly)
+	}
 	if date, err := time.Parse(time.DateOnly, text); err == nil {
 		noon := time.Date(date.Year(), date.Month(), date.Day()+daysOn, 12, 0, 0, 0, zone)
 		return startOf(noon, Day), nil
 	}
-	if days, err := strconv.ParseUint(strings.TrimSuffix(text, "d"), 10, 16); err == nil && strings.HasSuffix(text, "d") {
-		return now.In(zone).AddDate(0, 0, -int(days)), nil
+	last := len(text) - 1
+	if n, err := strconv.ParseUint(text[:last], 10, 16); err == nil && daysIn[text[last]] > 0 {
+		return now.In(zone).AddDate(0, 0, -int(n)*daysIn[text[last]]), nil
 	}
 	if span, err := time.ParseDuration(text); err == nil {
 		return now.Add(-span.Abs()), nil
@@ -116,7 +125,7 @@ func parseMoment(field, text string, daysOn int, zone *time.Location, now time.T
 			return t, nil
 		}
 	}
-	return time.Time{}, invalid(field, "%s %.60q is not a time: write 2030-01-31T19:00:00+05:30, 2030-01-31, or 24h or 7d for that long ago", field, text)
+	return time.Time{}, invalid(field, "%s %.60q is not a time: write 2030-01-31T19:00:00+05:30, 2030-01-31, yesterday, or 24h or 7d for that long ago", field, text)
 }
 
 func parseZone(name string) (*time.Location, error) {

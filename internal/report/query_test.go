@@ -31,3 +31,18 @@ func FuzzQuery(f *testing.F) {
 		}
 	})
 }
+
+func TestDaysByNameAndLongSpans(t *testing.T) {
+	now := time.Date(2030, 1, 31, 20, 0, 0, 0, time.UTC) // 1 February in India
+	for typed, means := range map[Query]Query{
+		{From: "Today"}:                      {From: "2030-02-01"},
+		{From: "yesterday", To: "yesterday"}: {From: "2030-01-31", To: "2030-01-31"},
+		{From: "1y", To: "2w"}:               {From: "365d", To: "14d"},
+	} {
+		typed.TZ, means.TZ = "+05:30", "+05:30"
+		got, err := typed.parse(now)
+		if want, _ := means.parse(now); err != nil || got.from != want.from || got.to != want.to {
+			t.Errorf("%+v: got %d to %d and %v, want %d to %d", typed, got.from, got.to, err, want.from, want.to)
+		}
+	}
+}

@@ -55,7 +55,7 @@ func TestBadQuestionsNameTheirFault(t *testing.T) {
 	r.buffer.Add(hit(l, daysAgo(1), 1, android))
 	r.count()
 	for q, field := range map[report.Query]string{
-		{From: "yesterday"}: "from", {To: "2025-02-30"}: "to", {From: "1d", To: "2d"}: "to", {Limit: -1}: "limit",
+		{From: "lately"}: "from", {To: "2025-02-30"}: "to", {From: "1d", To: "2d"}: "to", {Limit: -1}: "limit",
 		{TZ: "Mars/Olympus"}: "tz", {TZ: "Local"}: "tz", {TZ: "+05:20"}: "tz", {Interval: "week"}: "interval", {Interval: "minute"}: "interval",
 	} {
 		if _, err := r.Link(t.Context(), operator, link.Ref{Code: l.Code}, q); !fault.Is(err, fault.Invalid) || fault.From(err).Field != field {
