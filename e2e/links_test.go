@@ -238,3 +238,12 @@ func TestDestinations(t *testing.T) {
 	intranet.create(object{"url": "http://127.0.0.1:3000/wiki"})
 	refuses(intranet, intranet.public+"/loop")
 }
+
+func TestSlipsAreNamed(t *testing.T) {
+	n := serve(t)
+	n.create(object{"url": "example.com/menu", "alias": "menu"})
+	n.api("POST", "/links", object{"url": "example.com", "alias": "menu-"}).is(409, "it leads to")
+	n.api("POST", "/links", object{"url": "https://example,com/"}).is(422, "has no dot")
+	n.api("POST", "/links", object{"url": "http://https://example.com/"}).is(422, "has no dot")
+	n.api("PUT", "/links/menu", object{}).is(405, "it takes", "PATCH")
+}

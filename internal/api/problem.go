@@ -78,7 +78,12 @@ func (w *problemWriter) WriteHeader(status int) {
 		w.exchange.WriteHeader(status)
 		return
 	}
-	detail := "there is no " + w.request.Method + " " + w.request.URL.Path + "; a / within a code is written %2F"
+	detail := "there is no " + w.request.Method + " " + w.request.URL.Path
+	if allowed := w.Header().Get("Allow"); allowed != "" {
+		detail += "; it takes " + allowed
+	} else {
+		detail += "; a / within a code is written %2F"
+	}
 	writeProblem(w.exchange, newProblem(status, detail))
 }
 

@@ -21,10 +21,14 @@ func (p Policy) Check(u URL) error {
 	if p.HTTPSOnly && !strings.HasPrefix(u.Text, "https:") {
 		return fault.Invalid.Errorf("this server allows only https destinations")
 	}
-	if !p.AllowPrivate && isPrivateHost(u.Host) {
-		return fault.Invalid.Errorf("%.80q is a loopback, private or internal host, which this server does not allow without --allow-private", u.Host)
+	switch {
+	case p.AllowPrivate || !isPrivateHost(u.Host):
+		return nil
+	case u.Host != "localhost" && !strings.ContainsAny(u.Host, ".["):
+		// As in https://example,com and http://https://example.com.
+		return fault.Invalid.Errorf("the host %.80q has no dot: it is mistyped, or a private or internal host, which this server does not allow without --allow-private", u.Host)
 	}
-	return nil
+	return fault.Invalid.Errorf("%.80q is a loopback, private or internal host, which this server does not allow without --allow-private", u.Host)
 }
 
 func isPrivateHost(host string) bool {

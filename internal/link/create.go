@@ -199,7 +199,7 @@ func (s *Service) checkAlias(ctx context.Context, l *Link) error {
 	}
 	m, err := s.Resolver().Resolve(ctx, l.Domain, l.Code)
 	if m.Link != nil && m.Path != l.Code {
-		return ErrTaken(l.Code)
+		return fault.In("alias", fault.Conflict.Errorf("%q is taken: it leads to %q, since marks at the end of a short link are ignored", l.Code, m.Path))
 	}
 	return err
 }
