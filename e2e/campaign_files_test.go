@@ -50,3 +50,22 @@ func TestCampaignCursorsTellNothingOfOtherAccounts(t *testing.T) {
 	_, cursors = walk(acme)
 	equal(t, cursors, want)
 }
+
+func TestCellWithTwoURLsIsABadRow(t *testing.T) {
+	n := serve(t)
+	file := n.file("c.csv", "url,alias\n\"https://example.com/a\nhttps://example.com/b\",lines\n"+
+		"https://example.com/a https://example.com/b,spaced\nhttps://example.com/annual report.pdf,good\n")
+	for _, command := range [][]string{{"campaign", "create", "c", file}, {"import", file}} {
+		out := n.run("", command...)
+		equal(t, out.status, 1)
+		contains(t, out.stderr, "line 2: ", "line break", "line 4: ", "a second URL")
+	}
+	n.comesTo(404, "lines", "spaced")
+	n.fails("a second URL", "edit", "good", "--url", "https://example.com/a https://example.com/b")
+	n.tap("good").leadsTo("https://example.com/annual%20report.pdf")
+}
+
+func TestOutputSentInAgainHasNoColumnTwice(t *testing.T) {
+	rows := serve(t).makeCampaign("third", "customer_id,original_short_url,short_url\n1,a,b\n", "--url", saleTemplate)
+	equal(t, rows[0], []string{"customer_id", "original_short_url", "original_original_short_url", "short_url"})
+}

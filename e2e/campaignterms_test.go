@@ -79,3 +79,23 @@ func TestCampaignRules(t *testing.T) {
 		n.tap(n.campaignCodes("own", urls, "--utm-source", "sms")[0]).leadsTo("https://example.com/own?utm_source=sms#top")
 	})
 }
+
+func TestCampaignSaysWhenItsLinksDoNotWork(t *testing.T) {
+	n := serve(t)
+	acme := n.account("acme")
+	codes := acme.campaignPaths("sale", "customer_id\n1\n2\n", "--url", saleTemplate, "--starts", "10d")
+	are := func(campaign, first, second string) {
+		t.Helper()
+		equal(t, acme.api("GET", "/campaigns/sale", nil).text("status"), campaign)
+		rows := parseCSV(t, acme.hop("campaign", "links", "sale"))
+		equal(t, []string{rows[1][3], rows[2][3]}, []string{first, second})
+	}
+	acme.hop("edit", codes[0], "--starts", "never")
+	are("not started", "live", "not started")
+	acme.fails("before it starts", "campaign", "edit", "sale", "--expires", "2d")
+	acme.fails("has its campaign's", "edit", codes[0], "--expires", "never")
+
+	n.fails("--account", "campaign", "block", "sale")
+	n.hop("account", "suspend", "acme")
+	are("blocked", "blocked", "blocked")
+}

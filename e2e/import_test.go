@@ -144,3 +144,32 @@ func TestImportHoldsAnAccountToItsRules(t *testing.T) {
 	other.fails("only the operator", "import", "all.jsonl")
 	other.fails("operator", "backup", "copy.db")
 }
+
+func TestEveryColumnThatClosesALinkCounts(t *testing.T) {
+	n := serve(t)
+	n.hop("import", n.file("links.csv", `url,alias,blocked,Disabled,is_active
+example.com/1,one,yes,no,true
+example.com/2,two,no,yes,true
+example.com/3,three,no,no,FALSE
+example.com/4,four,no,no,1
+example.com/5,five,,,
+`))
+	n.comesTo(410, "one", "two", "three")
+	n.comesTo(302, "four", "five")
+}
+
+func TestImportedCodesHaveShortURLsThatLeadToThem(t *testing.T) {
+	n, next := serve(t), serve(t)
+	n.hop("import", n.file("links.csv", "url,alias\nexample.com/0,a b\nexample.com/1,a%20b\nexample.com/2,50%\nexample.com/3,<é>\n"))
+	n.hop("export", "-o", "export.csv")
+	export := n.read("export.csv")
+	next.hop("import", next.file("links.csv", export))
+	rows := parseCSV(t, export)[1:]
+	for i, want := range []string{"a%20b", "a%2520b", "50%25", "%3Cé%3E"} {
+		equal(t, n.pathOf(rows[i][0]), want)
+		destination := fmt.Sprint("https://example.com/", i)
+		contains(t, n.hop("show", rows[i][0]), destination)
+		n.tap(want).leadsTo(destination)
+		next.tap(want).leadsTo(destination)
+	}
+}

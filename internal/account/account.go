@@ -61,7 +61,11 @@ type Pages struct {
 }
 
 // ShortURL is the short link for a code on the domain.
-func (d *Domain) ShortURL(code string) string { return d.BaseURL + "/" + code }
+func (d *Domain) ShortURL(code string) string { return d.BaseURL + "/" + codeEscaper.Replace(code) }
+
+// codeEscaper covers what an imported code may have that would end a link in a
+// message, or be read as another code. Other scripts stay readable.
+var codeEscaper = strings.NewReplacer("%", "%25", " ", "%20", `"`, "%22", "<", "%3C", ">", "%3E")
 
 // CheckName fails with Forbidden if an alias, imported code or path prefix
 // starts with a prefix that is kept for another account.

@@ -75,6 +75,9 @@ func (a *admission) values(value func(int) []byte) error {
 // url checks a row's own destination and returns its exact form.
 func (a *admission) url(raw string) (string, error) {
 	url, err := a.gate.Check(a.account, raw)
+	if err == nil && url != raw {
+		err = link.CheckTyped(raw)
+	}
 	if err == nil {
 		a.sample.Add(url)
 	}

@@ -63,7 +63,7 @@ func (s *Service) LinkTable(ctx context.Context, caller account.Caller, ref Ref)
 }
 
 func (s *Service) linkWriter(ctx context.Context, c *Campaign, out table.Writer) func(uint64, []*link.Run) error {
-	base, shared := s.Links.ShortURL(&c.Shared), status(&c.Shared)
+	base, shared := s.Links.ShortURL(&c.Shared), s.status(&c.Shared)
 	var codes, short, url []byte
 	return func(first uint64, runs []*link.Run) error {
 		for n, run := range runs {
@@ -80,7 +80,7 @@ func (s *Service) linkWriter(ctx context.Context, c *Campaign, out table.Writer)
 						return err
 					}
 					own := m.Effective()
-					url, state = append(url[:0], own.URL...), status(own)
+					url, state = append(url[:0], own.URL...), s.status(own)
 				}
 				if err := out.Write(asString(c.Ref(row)), asString(short), asString(url), state); err != nil {
 					return err

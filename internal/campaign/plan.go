@@ -137,7 +137,10 @@ func (p *plan) header(withErrors bool) []string {
 	header := slices.Clone(p.columns)
 	for i, name := range header {
 		if slices.Contains(added, strings.ToLower(name)) {
-			header[i] = "original_" + name
+			for slices.Contains(header, name) { // An output that is sent in again has been renamed before.
+				name = "original_" + name
+			}
+			header[i] = name
 		}
 	}
 	return append(header, added...)

@@ -105,7 +105,8 @@ func (p *plan) variants() (variants []*destination.Template, err error) {
 // editTerms does the slow part of a patch's change to the terms, and returns
 // the part that is quick enough for the write.
 func (s *Service) editTerms(ctx context.Context, caller account.Caller, ref Ref, p link.Patch) (apply func(*link.Link) error, err error) {
-	if !p.Has("startsAt", "fallbackUrl", "maxClicks", "forwardQuery", "rules", "password") {
+	// An expiry is held against the start.
+	if !p.Has("expiresAt", "ttlDays", "startsAt", "fallbackUrl", "maxClicks", "forwardQuery", "rules", "password") {
 		return func(*link.Link) error { return nil }, nil
 	}
 	if err := caller.Need(account.Writer); err != nil {

@@ -22,7 +22,7 @@ type View struct {
 	link.Options
 	link.Terms
 	HasPassword bool     `json:"hasPassword,omitempty"`
-	Status      string   `json:"status" enum:"live,expired,blocked,deleted"`
+	Status      string   `json:"status" enum:"live,not started,expired,blocked,deleted"`
 	Blocked     bool     `json:"blocked"`
 	BlockedBy   []string `json:"blockedBy,omitempty"`
 	BlockReason string   `json:"blockReason,omitempty"`
@@ -36,10 +36,7 @@ func (s *Service) View(c *Campaign) View {
 		Name: c.Name, Links: c.Links, URL: l.URL, Ref: c.RefColumn, Prefix: strings.TrimSuffix(l.Code, "/"),
 		Domain: l.Domain, Account: l.Account, CreatedAt: l.CreatedAt, ExpiresAt: l.ExpiresAt, Options: l.Options,
 		Terms: l.Terms, HasPassword: l.HasPassword,
-		Status: status(&c.Shared), Blocked: l.Blocked, BlockedBy: l.BlockedBy, BlockReason: l.BlockReason, Notice: l.Notice,
-	}
-	if l.Blocked && !c.Shared.Deleted {
-		v.Status = "blocked" // also by its account's suspension
+		Status: s.status(&c.Shared), Blocked: l.Blocked, BlockedBy: l.BlockedBy, BlockReason: l.BlockReason, Notice: l.Notice,
 	}
 	if c.WarmUntil.After(time.Now()) {
 		v.WarmUntil = c.WarmUntil
@@ -47,14 +44,16 @@ func (s *Service) View(c *Campaign) View {
 	return v
 }
 
-func status(l *link.Link) string {
+func (s *Service) status(l *link.Link) string {
 	switch {
 	case l.Deleted:
 		return "deleted"
-	case l.Blocks != 0:
+	case l.Blocks != 0 || s.Links.Directory.Suspended(l.Account):
 		return "blocked"
 	case expired(l):
 		return "expired"
+	case l.Terms.Value().StartsAt.After(time.Now()):
+		return "not started"
 	}
 	return "live"
 }

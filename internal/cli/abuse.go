@@ -62,7 +62,8 @@ func (a *abuseDecide) Run(ctx context.Context, c *Client, command *kong.Context)
 
 func (a *abuseDecide) decide(ctx context.Context, c *Client, action, reason string) error {
 	path := "/abuse/" + strings.TrimPrefix(a.path(a.Link, ""), "/links/")
-	return c.showLink(ctx, http.MethodPost, path, abuse.Decision{Action: action, Reason: reason, Campaign: a.Campaign})
+	_, err := c.showLink(ctx, http.MethodPost, path, abuse.Decision{Action: action, Reason: reason, Campaign: a.Campaign})
+	return err
 }
 
 type abuseBlock struct {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"slices"
@@ -58,15 +59,15 @@ type showCommand struct{ linkArg }
 func (*showCommand) Help() string { return "Example:\n\n  hop show http://localhost:8080/menu" }
 
 func (s *showCommand) Run(ctx context.Context, c *Client) error {
-	return c.showLink(ctx, http.MethodGet, s.path(s.Link, ""), nil)
+	_, err := c.showLink(ctx, http.MethodGet, s.path(s.Link, ""), nil)
+	return err
 }
 
-func (c *Client) showLink(ctx context.Context, method, path string, body any) error {
-	var v link.View
+func (c *Client) showLink(ctx context.Context, method, path string, body any) (v link.View, err error) {
 	if err := c.call(ctx, method, path, body, &v); err != nil {
-		return err
+		return v, err
 	}
-	return c.print(func(w io.Writer) {
+	return v, c.print(func(w io.Writer) {
 		facts(w, slices.Concat([]string{
 			"Short link", v.ShortURL, "Destination", v.URL, "State", string(v.State()),
 			"Blocked by", strings.Join(v.BlockedBy, ", "), "Reason", v.BlockReason,
@@ -96,11 +97,20 @@ func (e *editCommand) Run(ctx context.Context, c *Client) error {
 	if err != nil {
 		return err
 	}
+	if e.URL != nil {
+		if err := link.CheckTyped(*e.URL); err != nil {
+			return err
+		}
+	}
 	set(p, "url", e.URL)
 	if e.Expires.patchExpiry(p); len(p) == 0 {
 		return errors.New("nothing to change: give --url or an option (see --help)")
 	}
-	return c.showLink(ctx, http.MethodPatch, e.path(e.Link, ""), p)
+	v, err := c.showLink(ctx, http.MethodPatch, e.path(e.Link, ""), p)
+	if err == nil && e.Expires.given && e.Expires.at.IsZero() && !v.ExpiresAt.IsZero() {
+		return fmt.Errorf("with no expiry of its own the link has its campaign's, %s: give it a later date, or use `hop campaign edit --expires never`", localTime(v.ExpiresAt))
+	}
+	return err
 }
 
 type blockCommand struct {

@@ -63,6 +63,11 @@ func (c *checker) check(ctx context.Context, r *Record, a *Arrival) (err error) 
 	if err := links.CheckImported(ctx, c.caller, domain, l); err != nil {
 		return err
 	}
+	if !l.Deleted && l.URL != r.URL {
+		if err := link.CheckTyped(r.URL); err != nil {
+			return err
+		}
+	}
 	err = c.use(ctx, domain, l.URL)
 	l.Domain = domain.ID
 	return err

@@ -25,6 +25,8 @@ const (
 	statusField
 	deletedField
 	blockedField
+	disabledField
+	activeField
 	bannedField
 	passwordField
 	// The rest are in hop's own files only.
@@ -51,8 +53,10 @@ var columnNames = [fieldCount][]string{
 	clicksField:      {"clicks", "visits", "visit count", "hits", "clicks for all time", "engagements*", "clicks*"},
 	statusField:      {"status"},
 	deletedField:     {"deleted", "is deleted"},
-	blockedField:     {"blocked", "disabled"},
-	bannedField:      {"banned"},
+	blockedField:     {"blocked", "is blocked"},
+	disabledField:    {"disabled", "is disabled"},
+	activeField:      {"active", "is active", "enabled", "is enabled"},
+	bannedField:      {"banned", "is banned"},
 	passwordField:    {"password", "has password"},
 }
 

@@ -91,7 +91,7 @@ func (r *rowReader) name(rec *Record, short, code, domain string) error {
 	if absent(domain) || domain == "DEFAULT" {
 		rec.Domain = ""
 	}
-	// hop writes a code into its short URL as it is, and has a column for the domain.
+	// hop writes most codes into their short URLs as they are, and has a column for the domain.
 	if asWritten := r.format == hopFormat && code != "" && strings.HasSuffix(short, "/"+code); short != "" && !asWritten {
 		host, path, err := splitShort(short)
 		if err != nil {
@@ -175,6 +175,9 @@ func (r *Record) readState(cell func(field) string) error {
 		r.closed = "it was " + status + " where it was imported from"
 	default:
 		return fault.Invalid.Errorf("the status %.40q is not one that hop knows: write active, blocked or deleted", cell(statusField))
+	}
+	if active := cell(activeField); affirms(cell(disabledField)) || !absent(active) && !affirms(active) {
+		r.closed = "it was disabled where it was imported from"
 	}
 	if affirms(cell(blockedField)) {
 		r.closed = "it was blocked where it was imported from"
