@@ -17,9 +17,9 @@ import (
 
 // conn is a TCP connection that does without what the standard one spends on
 // each request. It joins the runtime's poller only once it has to wait, never
-// reads a socket that it knows to be empty, and moves its timers at most once a
-// second. A deadline is looked at only when a wait begins, and a half-close that
-// comes with a later request may go unseen until then.
+// reads a socket that it left empty before its last reply, and moves its timers
+// at most once a second. A deadline is looked at only when a wait begins, and a
+// half-close that comes with a later, whole request may go unseen until then.
 type conn struct {
 	fd      int
 	local   net.Addr
@@ -30,7 +30,8 @@ type conn struct {
 	join sync.Once
 	file *os.File // owns fd once the connection has joined the poller
 
-	drained bool // the last read left nothing behind
+	drained bool        // the last read left no bytes behind
+	replied atomic.Bool // a write has followed it
 	arrival func() (error, bool)
 	stop    func()
 }
@@ -49,14 +50,15 @@ func newConn(fd int, local net.Addr, peer netip.Addr) *conn {
 func (c *conn) Read(b []byte) (int, error) {
 	c.in.Lock()
 	defer c.in.Unlock()
-	for !c.closed.Load() {
-		if c.drained {
+	// A close that came with the last bytes ends no wait. Only a reply does, by the reset that it draws.
+	for wait := c.replied.Swap(false) && c.drained; !c.closed.Load(); wait = true {
+		if wait {
 			if err := c.awaitInput(); err != nil {
 				return 0, err
 			}
 		}
 		n, errno := c.call(unix.SYS_RECVFROM, b, 0)
-		switch c.drained = errno == unix.EAGAIN || n > 0 && n < len(b); {
+		switch c.drained = n > 0 && n < len(b); {
 		case errno == unix.EAGAIN:
 		case errno != 0:
 			return 0, os.NewSyscallError("read", errno)
@@ -93,6 +95,7 @@ func (c *conn) Write(b []byte) (done int, err error) {
 	if c.closed.Load() {
 		return 0, net.ErrClosed
 	}
+	c.replied.Store(true)
 	done, errno := c.call(unix.SYS_SENDTO, b, unix.MSG_NOSIGNAL)
 	if errno != 0 && errno != unix.EAGAIN {
 		return 0, os.NewSyscallError("write", errno)
