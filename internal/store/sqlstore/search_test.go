@@ -1,6 +1,7 @@
 package sqlstore
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -179,6 +180,23 @@ func TestSearchGoesOnWhileSegmentsAreReplaced(t *testing.T) {
 			}
 		}
 		noError(t, <-done)
+	})
+}
+
+func TestSearchThatOutlivesItsSegmentMissesNoEdit(t *testing.T) {
+	onEachDatabase(t, func(t *testing.T, location string) {
+		s := openNode(t, location)
+		l := insertLink(t, s, "")
+		noError(t, s.buildSegment(t.Context(), 0, 1))
+		edit(t, s, l, func(l *link.Link) { l.Title = "edited" })
+		listed := index(t, s)
+		noError(t, s.buildSegment(t.Context(), 0, 1))
+
+		q := link.Query{Text: "edited", Limit: 2}
+		search := lister{store: s, query: q, matches: q.Matcher(), before: listed[0].end}
+		if err := search.searchSegment(t.Context(), listed[0], searchKeys(q)); !errors.Is(err, errSegmentGone) && len(search.links) != 1 {
+			t.Errorf("the replaced segment gave %d links and %v", len(search.links), err)
+		}
 	})
 }
 

@@ -75,6 +75,10 @@ func (s *Store) saveSegment(ctx context.Context, seg segment, blocks [][]byte, i
 	if err != nil {
 		return err
 	}
+	// A search that is still in a replaced segment needs the marks for as long as it finds blocks.
+	if err := s.dropUnusedSegments(ctx); err != nil {
+		return err
+	}
 	return s.unmarkStale(ctx, indexed)
 }
 
