@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"path/filepath"
+	"sync/atomic"
 	"testing"
 	"time"
 
+	"hop/internal/change"
 	"hop/internal/code"
 	"hop/internal/fault"
 	"hop/internal/link"
@@ -65,6 +67,37 @@ func TestRestartOfPostgreSQLSkipsIDsAndThatOfANodeDoesNot(t *testing.T) {
 	if next := insertLink(t, s, "").ID; next < first+minSkip {
 		t.Fatalf("id %d follows %d", next, first)
 	}
+}
+
+func TestLogThatWentBackUnderANodeBeginsAnEpoch(t *testing.T) {
+	onEachDatabase(t, func(t *testing.T, location string) {
+		s, other := openNode(t, location), openNode(t, location)
+		l := insertLink(t, s, "")
+		var resets atomic.Int64
+		other.Feed.Subscribe(func(c *change.Change) error {
+			if c.Action == change.Reset {
+				resets.Add(1)
+			}
+			return nil
+		})
+		for name, comesFirst := range map[string]func(context.Context) error{"a write": s.settle, "a poll": s.CatchUp} {
+			edit(t, s, l, func(l *link.Link) { l.Title = name })
+			noError(t, errors.Join(s.CatchUp(t.Context()), other.CatchUp(t.Context())))
+			before, err := s.Head(t.Context())
+			noError(t, err)
+			// As a snapshot from before the edit would, once the server has started on it.
+			_, err = s.writer.pool.Exec(`DELETE FROM changes WHERE seq = (SELECT change_seq FROM installation);
+				UPDATE installation SET change_seq = change_seq - 1, start = 0`)
+			noError(t, err)
+			s.startSeen.Store(0)
+			resets.Store(0)
+
+			noError(t, errors.Join(comesFirst(t.Context()), other.CatchUp(t.Context())))
+			if after, err := s.Head(t.Context()); err != nil || after.Epoch == before.Epoch || resets.Load() == 0 {
+				t.Errorf("when %s comes first, %v is followed by %v, with %d resets: %v", name, before, after, resets.Load(), err)
+			}
+		}
+	})
 }
 
 func TestProcessesOnOneFileSkipOnceEach(t *testing.T) {

@@ -3,6 +3,7 @@ package sqlstore
 import (
 	"context"
 	"errors"
+	"log/slog"
 
 	"hop/internal/code"
 )
@@ -14,6 +15,9 @@ const guessMargin = 1 << 35
 
 // position is a place in the change log.
 type position struct{ epoch, seq int64 }
+
+// before reports whether p is an earlier place than other in the same history.
+func (p position) before(other position) bool { return p.epoch == other.epoch && p.seq < other.seq }
 
 // installation is the one row that every write holds.
 type installation struct {
@@ -68,6 +72,12 @@ func (tx *Tx) lockInstallation(ctx context.Context) error {
 	}
 	if err := tx.followTimeline(ctx); err != nil {
 		return err
+	}
+	// A snapshot was put back under this node. Caches may hold what it lost,
+	// and once the restart has skipped ahead no one could tell.
+	if state.before(tx.store.appliedSoFar()) {
+		slog.Warn("the database has gone back in time; emptying every node's caches")
+		tx.Leap(0)
 	}
 	return tx.followRestart(ctx)
 }

@@ -124,14 +124,14 @@ func (s *Store) followPage(ctx context.Context) (more bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	if now.timeline != now.actualTimeline {
+	if now.timeline != now.actualTimeline || now.before(from) {
 		return true, s.settle(ctx)
 	}
 	if err := s.adopt(&now); err != nil || now.position == from {
 		return false, err
 	}
 	changes, to := []change.Change{{Action: change.Reset}}, now.position
-	if now.epoch == from.epoch && now.seq > from.seq {
+	if from.before(now.position) {
 		if changes, err = s.Changes(ctx, from.seq, followPage); err != nil {
 			return false, err
 		}
