@@ -173,3 +173,11 @@ func TestImportedCodesHaveShortURLsThatLeadToThem(t *testing.T) {
 		next.tap(want).leadsTo(destination)
 	}
 }
+
+func TestShortURLWithALastSlashNamesTheLinkThatItOpens(t *testing.T) {
+	n := serve(t)
+	n.hop("import", n.file("links.csv", "url,alias\nexample.com/1,docs\nexample.com/2,docs/\nexample.com/3,menu\n"))
+	n.hop("delete", n.public+"/docs/", n.public+"/menu/")
+	n.comesTo(410, "docs/", "menu")
+	n.tap("docs").leadsTo("https://example.com/1")
+}

@@ -16,7 +16,7 @@ func FuzzAliasIsFoundAgain(f *testing.F) {
 			return
 		}
 		for _, typed := range []string{alias, "go.example.com/" + alias, " http://go.example.com/" + alias + "/?x#y"} {
-			if ref := link.ParseRef(typed); ref.Code != alias {
+			if ref := link.ParseRef(typed); strings.TrimSuffix(ref.Code, "/") != alias { // Find settles a last slash.
 				t.Fatalf("%q is read as %+v", typed, ref)
 			}
 		}

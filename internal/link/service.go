@@ -42,7 +42,7 @@ func ParseRef(text string) Ref {
 		address = "https://" + text
 	}
 	if u, err := url.Parse(address); err == nil && u.Host != "" {
-		return Ref{Domain: u.Host, Code: strings.Trim(u.Path, "/")}
+		return Ref{Domain: u.Host, Code: strings.TrimLeft(u.Path, "/")}
 	}
 	return Ref{Code: strings.TrimPrefix(text, "/")}
 }
@@ -58,6 +58,10 @@ func (s *Service) Find(ctx context.Context, c account.Caller, ref Ref) (Match, e
 		return Match{}, fault.NotFound.Errorf("%s", fault.From(err).Message)
 	}
 	m, err := s.Resolver().Exact(ctx, domain.ID, ref.Code)
+	// A last slash is an imported code's own, or else was picked up.
+	if code := strings.TrimRight(ref.Code, "/"); err == nil && m.Link == nil && code != ref.Code {
+		m, err = s.Resolver().Exact(ctx, domain.ID, code)
+	}
 	switch {
 	case err != nil:
 		return Match{}, err
