@@ -2,6 +2,7 @@ package main
 
 import (
 	"encoding/json"
+	"flag"
 	"fmt"
 	"math/rand/v2"
 	"net/http"
@@ -14,6 +15,8 @@ import (
 
 	"hop/internal/testserver"
 )
+
+var singles = flag.Int("singles", 2_000_000, "how many of the breadth scenarios' twenty million links are single ones; the rest are a campaign's")
 
 func init() {
 	register("breadth", "every everyday call by API, CLI and dashboard, at ten links and at twenty million; then a cold cache", func(r *Run) {
@@ -41,10 +44,10 @@ func (r *Run) breadth(store string) {
 
 	// Shared links are the ones that lists and search must wade through.
 	r.Logf("making links took %.0f s", Timed(func() {
-		for batch := range max(1, r.Size(2_000_000)/bulkLimit) {
+		for batch := range max(1, r.Size(*singles)/bulkLimit) {
 			shared = append(shared, hop.variedLinks(words, bulkLimit, batch%9 == 0)...)
 		}
-		hop.Campaign("large", r.Customers(r.Size(18_000_000), false))
+		hop.Campaign("large", r.Customers(r.Size(max(1000, 20_000_000-*singles)), false))
 	}))
 	r.Logf("the search index took %.0f s more", Timed(func() {
 		for page := (struct{ Next string }{"-"}); page.Next != ""; time.Sleep(time.Second) {
