@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/cipher"
 	"net/netip"
+	"net/url"
 	"strings"
 	"unicode"
 
@@ -112,7 +113,7 @@ var tidiers = [textsPerHit]func(string) string{
 	referrerText:    referringHost,
 	destinationText: printable,
 	countryText:     countryCode,
-	cityText:        func(city string) string { return printable(city[:min(len(city), longestName)]) },
+	cityText:        cityName,
 }
 
 const longestName = 100
@@ -125,6 +126,14 @@ func printable(text string) string {
 		}
 		return r
 	}, text)
+}
+
+// cityName undoes the percent-encoding that some CDNs apply.
+func cityName(city string) string {
+	if plain, err := url.PathUnescape(city); err == nil {
+		city = plain
+	}
+	return printable(city[:min(len(city), longestName)])
 }
 
 func referringHost(authority string) string {

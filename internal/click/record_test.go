@@ -94,6 +94,7 @@ func TestTheLogHoldsNoAddressAndOnlyTidyTexts(t *testing.T) {
 		{"http://[2001:db8::1]/", "T1", "", "(other)  "},
 		{"https://<script>alert(1)</script>", "India", "", "(other)  "},
 		{"secret", "", "", "  "},
+		{"", "BR", "S%C3%A3o%20Paulo%1B", " BR São Paulo"},
 	} {
 		buffer, log, hit := NewBuffer(), &memoryLog{}, aHit()
 		hit.Referrer, hit.Country, hit.City = []byte(c.referrer), []byte(c.country), []byte(c.city)

@@ -54,11 +54,11 @@ func (c *Counter) Replay(ctx context.Context, from, to time.Time) (*Period, erro
 	if day := rollup.Floor(from.UnixMilli(), rollup.Day); !from.IsZero() && day >= r.From {
 		r.From = day
 	} else if !from.IsZero() || r.From >= r.To {
-		return nil, fault.In("from", fault.Invalid.Errorf("the log no longer holds every click from before %s UTC, so only later days can be recounted",
-			time.UnixMilli(r.From).UTC().Format(time.DateOnly)))
+		return nil, fault.InvalidIn("from", "the log no longer holds every click from before %s UTC, so only later days can be recounted",
+			time.UnixMilli(r.From).UTC().Format(time.DateOnly))
 	}
 	if r.From >= r.To {
-		return nil, fault.In("from", fault.Invalid.Errorf("from must be in the past, and before to"))
+		return nil, fault.InvalidIn("from", "from must be in the past, and before to")
 	}
 	for {
 		s, err := c.idleState(ctx)
