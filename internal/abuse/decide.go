@@ -41,9 +41,9 @@ func (s *Service) Decide(ctx context.Context, c account.Caller, ref link.Ref, d 
 	switch {
 	case err != nil:
 	case d.Action != "dismiss" && d.Action != "block" && d.Action != "notice" && d.Action != "clear":
-		err = fault.In("action", fault.Invalid.Errorf("the action must be dismiss, block, notice or clear"))
+		err = fault.InvalidIn("action", "the action must be dismiss, block, notice or clear")
 	case d.Campaign && m.Campaign == nil:
-		err = fault.In("campaign", fault.Invalid.Errorf("the link is not part of a campaign"))
+		err = fault.InvalidIn("campaign", "the link is not part of a campaign")
 	case d.Action == "dismiss":
 	case d.Campaign:
 		_, err = s.store.UpdateCampaign(ctx, m.Link.Campaign, c.Name, func(whole *campaign.Campaign) (change.Action, string, error) {

@@ -111,7 +111,7 @@ func (s *Service) Queue(ctx context.Context, c account.Caller, cursor string, si
 		return page, err
 	}
 	if size < 0 || size > link.MaxLimit {
-		return page, fault.In("limit", fault.Invalid.Errorf("limit must be from 1 to %d", link.MaxLimit))
+		return page, fault.InvalidIn("limit", "limit must be from 1 to %d", link.MaxLimit)
 	}
 	tallies, next, err := s.store.Reports(ctx, cursor, cmp.Or(size, link.DefaultLimit))
 	if err != nil {

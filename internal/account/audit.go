@@ -5,6 +5,8 @@ import (
 	"context"
 	"strings"
 	"time"
+
+	"hop/internal/fault"
 )
 
 const (
@@ -56,7 +58,7 @@ func (s *Service) Audit(ctx context.Context, c Caller, q AuditQuery) (AuditPage,
 	}
 	limit := cmp.Or(q.Limit, defaultAuditPage)
 	if limit < 0 || limit > maxAuditPage {
-		return page, invalid("limit", "limit must be from 1 to %d", maxAuditPage)
+		return page, fault.InvalidIn("limit", "limit must be from 1 to %d", maxAuditPage)
 	}
 	scan := limit
 	if q.Action != "" {

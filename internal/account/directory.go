@@ -209,7 +209,7 @@ func (d *Directory) DomainFor(c Caller, host string) (*Domain, error) {
 		}
 	}
 	if domain == nil || domain.Account != 0 && !c.Sees(domain.Account) {
-		return nil, fault.In("domain", fault.Invalid.Errorf("%q is not one of your short domains", host))
+		return nil, fault.InvalidIn("domain", "%q is not one of your short domains", host)
 	}
 	return domain, nil
 }

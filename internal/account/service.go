@@ -55,10 +55,6 @@ func (r Records) account(c Caller, name string) (*Account, error) {
 
 func errNoAccount(name string) error { return fault.NotFound.Errorf("there is no account %.64q", name) }
 
-func invalid(field, format string, args ...any) error {
-	return fault.In(field, fault.Invalid.Errorf(format, args...))
-}
-
 func now() time.Time { return time.Now().UTC().Truncate(time.Millisecond) }
 
 // difference lists, for the audit log, the JSON fields that differ and their new values.

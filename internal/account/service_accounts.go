@@ -31,7 +31,7 @@ func (s *Service) Create(ctx context.Context, c Caller, r Request) (*Account, er
 	}
 	a := &Account{Name: strings.ToLower(strings.TrimSpace(r.Name)), Terms: r.Terms, CreatedAt: now()}
 	if !accountName.MatchString(a.Name) {
-		return nil, invalid("name", "an account's name is 1 to 64 letters, digits, dots, - and _, starting with a letter or digit")
+		return nil, fault.InvalidIn("name", "an account's name is 1 to 64 letters, digits, dots, - and _, starting with a letter or digit")
 	}
 	if err := a.tidy(); err != nil {
 		return nil, err
@@ -86,7 +86,7 @@ func (a *Account) tidy() error {
 		return fault.Invalid.Errorf("rateLimit and dailyQuota must be from 0 to %d", int64(maxLimit))
 	}
 	if len(a.Destinations) > maxDestinations {
-		return invalid("destinations", "an account may have %d destinations, not %d", maxDestinations, len(a.Destinations))
+		return fault.InvalidIn("destinations", "an account may have %d destinations, not %d", maxDestinations, len(a.Destinations))
 	}
 	domains := []string{}
 	for _, typed := range a.Destinations {

@@ -70,13 +70,13 @@ func (s *Service) AddDomain(ctx context.Context, c Caller, r DomainRequest) (Dom
 	}
 	u, err := destination.Parse(r.Host)
 	if err != nil || strings.Count(u.Text, "/") != 3 || !strings.HasSuffix(u.Text, "/") || strings.ContainsAny(u.Text, "*?#") {
-		return DomainView{}, invalid("host", "%.100q is not a host such as go.example.com", r.Host)
+		return DomainView{}, fault.InvalidIn("host", "%.100q is not a host such as go.example.com", r.Host)
 	}
 	d := &Domain{Host: strings.Trim(u.Host, "[]"), BaseURL: strings.TrimRight(u.Text, "./")}
 	if r.Account != "" {
 		a, err := s.Directory.AccountNamed(c, r.Account)
 		if err != nil {
-			return DomainView{}, invalid("account", "%s", err)
+			return DomainView{}, fault.InvalidIn("account", "%s", err)
 		}
 		d.Account = a.ID
 	}
@@ -167,24 +167,24 @@ func (s *Service) settle(ctx context.Context, c Caller, d *Domain, settings Doma
 		return fault.In("notFoundUrl", err)
 	}
 	if len(settings.Prefixes) > 0 && d.Account != 0 {
-		return invalid("prefixes", "%s belongs to one account, so it needs no reserved prefixes", d.Host)
+		return fault.InvalidIn("prefixes", "%s belongs to one account, so it needs no reserved prefixes", d.Host)
 	}
 	if len(settings.Prefixes) > maxPrefixes {
-		return invalid("prefixes", "a domain may have %d prefixes", maxPrefixes)
+		return fault.InvalidIn("prefixes", "a domain may have %d prefixes", maxPrefixes)
 	}
 	d.Prefixes = map[string]int64{}
 	for typed, name := range settings.Prefixes {
 		prefix := strings.ToLower(strings.TrimSpace(typed))
 		if !aliasPrefix.MatchString(prefix) {
-			return invalid("prefixes", "%.100q cannot start an alias: use letters, digits, - and _, with / after a part", typed)
+			return fault.InvalidIn("prefixes", "%.100q cannot start an alias: use letters, digits, - and _, with / after a part", typed)
 		}
 		holder, err := s.Directory.AccountNamed(c, name)
 		if err != nil {
-			return invalid("prefixes", "%s", err)
+			return fault.InvalidIn("prefixes", "%s", err)
 		}
 		for other, id := range d.Prefixes {
 			if id != holder.ID && (strings.HasPrefix(prefix, other) || strings.HasPrefix(other, prefix)) {
-				return invalid("prefixes", "%q and %q overlap, so they cannot be reserved for different accounts", prefix, other)
+				return fault.InvalidIn("prefixes", "%q and %q overlap, so they cannot be reserved for different accounts", prefix, other)
 			}
 		}
 		d.Prefixes[prefix] = holder.ID

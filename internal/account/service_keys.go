@@ -86,11 +86,11 @@ func (k *Key) check(maker Caller) error {
 	}
 	switch {
 	case k.isAdmin():
-		return invalid("name", "the name %q is kept for the operator's first key", k.Name)
+		return fault.InvalidIn("name", "the name %q is kept for the operator's first key", k.Name)
 	case utf8.RuneCountInString(k.Name) > maxKeyName || strings.ContainsFunc(k.Name, func(r rune) bool { return !unicode.IsPrint(r) }):
-		return invalid("name", "a key's name is up to %d printable characters", maxKeyName)
+		return fault.InvalidIn("name", "a key's name is up to %d printable characters", maxKeyName)
 	case !k.ExpiresAt.IsZero() && (!k.ExpiresAt.After(k.CreatedAt) || k.ExpiresAt.Year() > 9999):
-		return invalid("expiresAt", "the expiry %s is in the past or after the year 9999", k.ExpiresAt.Format(time.RFC3339))
+		return fault.InvalidIn("expiresAt", "the expiry %s is in the past or after the year 9999", k.ExpiresAt.Format(time.RFC3339))
 	}
 	return maker.Need(k.Role)
 }

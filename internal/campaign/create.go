@@ -132,7 +132,7 @@ func (s *Service) draft(caller account.Caller, settings *Settings) (*Campaign, e
 	l := &c.Shared
 	l.Account, l.Domain, l.CreatedAt, l.Options = caller.Account, domain.ID, link.Now(), settings.Options
 	if l.EdgeTTL != 0 {
-		return nil, invalid("edgeTtl", "personal links are tapped once or twice each, so a CDN has nothing to keep")
+		return nil, fault.InvalidIn("edgeTtl", "personal links are tapped once or twice each, so a CDN has nothing to keep")
 	}
 	if settings.Prefix != "" {
 		l.Code = settings.Prefix + "/"

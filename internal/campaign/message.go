@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"strings"
 
+	"hop/internal/fault"
 	"hop/internal/table"
 )
 
@@ -30,7 +31,7 @@ type messageSlot struct {
 // parseMessage reads a template in which a literal brace is written twice.
 func parseMessage(text string) (*message, error) {
 	if len(text) > maxMessage {
-		return nil, invalid("message", "the message is longer than %d KB, the limit", maxMessage>>10)
+		return nil, fault.InvalidIn("message", "the message is longer than %d KB, the limit", maxMessage>>10)
 	}
 	m := new(message)
 	for _, token := range messageToken.FindAllString(text, -1) {
@@ -41,7 +42,7 @@ func parseMessage(text string) (*message, error) {
 		case token[0] != '{' && token[0] != '}':
 			m.tail += token
 		case name == "":
-			return nil, invalid("message", "the message has a brace that is not part of a {column}; write a literal one twice")
+			return nil, fault.InvalidIn("message", "the message has a brace that is not part of a {column}; write a literal one twice")
 		case table.Key(name) == table.Key(shortURLColumn):
 			m.slots, m.tail = append(m.slots, messageSlot{before: m.tail}), ""
 		default:
@@ -50,7 +51,7 @@ func parseMessage(text string) (*message, error) {
 	}
 	// With x for each value, only the template's own text can make a formula.
 	if table.Formula(m.sample()) {
-		return nil, invalid("message", "the message starts with %q, which a spreadsheet would run as a formula: start it with a word", text[:1])
+		return nil, fault.InvalidIn("message", "the message starts with %q, which a spreadsheet would run as a formula: start it with a word", text[:1])
 	}
 	return m, nil
 }

@@ -77,7 +77,7 @@ func (p *plan) bind(r *table.Reader) (err error) {
 	// A file that is appended goes on as the campaign began, unless it is told otherwise.
 	if _, noURLs := r.Column(urlColumn); p.template == nil && noURLs != nil {
 		if p.template = c.Template; p.template == nil {
-			return invalid("url", "%s; without a URL template, that column holds the destinations", fault.From(noURLs).Message)
+			return fault.InvalidIn("url", "%s; without a URL template, that column holds the destinations", fault.From(noURLs).Message)
 		}
 	}
 	if _, missing := r.Column(c.RefColumn); p.Ref == "" && missing == nil {

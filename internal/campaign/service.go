@@ -60,14 +60,14 @@ func (s *Service) List(ctx context.Context, caller account.Caller, limit int, cu
 		limit = link.DefaultLimit
 	}
 	if limit < 0 || limit > link.MaxLimit {
-		return nil, "", invalid("limit", "limit must be from 1 to %d", link.MaxLimit)
+		return nil, "", fault.InvalidIn("limit", "limit must be from 1 to %d", link.MaxLimit)
 	}
 	if cursor != "" {
 		text, _ := base64.RawURLEncoding.DecodeString(cursor) // What cannot be decoded names no campaign.
 		whose, name, _ := strings.Cut(string(text), "/")
 		last, err := s.Find(ctx, caller, Ref{Account: whose, Name: name})
 		if fault.Is(err, fault.NotFound) {
-			return nil, "", invalid("cursor", "the cursor is not one that a listing gave")
+			return nil, "", fault.InvalidIn("cursor", "the cursor is not one that a listing gave")
 		} else if err != nil {
 			return nil, "", err
 		}

@@ -59,13 +59,13 @@ func (s *Settings) tidy() error {
 		}
 	}
 	if !isName(s.Name) {
-		return invalid("name", "%.110q cannot name a campaign: use up to %d letters, digits, spaces, dots, - and _, starting with a letter or digit", s.Name, maxName)
+		return fault.InvalidIn("name", "%.110q cannot name a campaign: use up to %d letters, digits, spaces, dots, - and _, starting with a letter or digit", s.Name, maxName)
 	}
 	if s.Prefix = strings.Trim(s.Prefix, "/"); s.Prefix != "" && !prefixPattern.MatchString(s.Prefix) {
-		return invalid("prefix", "%.40q cannot be a prefix: use up to 32 of a-z, A-Z, digits, - and _", s.Prefix)
+		return fault.InvalidIn("prefix", "%.40q cannot be a prefix: use up to 32 of a-z, A-Z, digits, - and _", s.Prefix)
 	}
 	if link.Reserved(s.Prefix) {
-		return invalid("prefix", "the prefix %q is reserved", s.Prefix)
+		return fault.InvalidIn("prefix", "the prefix %q is reserved", s.Prefix)
 	}
 	return nil
 }
@@ -86,7 +86,7 @@ func (s *Settings) expiry(now time.Time) (time.Time, error) {
 	} else if at, err := time.Parse(time.RFC3339, text); err == nil {
 		e.ExpiresAt = &at
 	} else if text != Never {
-		return time.Time{}, invalid("expires", "%.40q is no expiry: write one like 30d, 36h, 2030-01-31T19:00:00+05:30 or never", text)
+		return time.Time{}, fault.InvalidIn("expires", "%.40q is no expiry: write one like 30d, 36h, 2030-01-31T19:00:00+05:30 or never", text)
 	}
 	at, err := e.At(now)
 	return at, fault.In("expires", err)
@@ -102,8 +102,4 @@ func (s Settings) fingerprint(file []byte) (string, error) {
 	text, err := json.Marshal(s)
 	sum := sha256.Sum256(append(text, file...))
 	return hex.EncodeToString(sum[:]), err
-}
-
-func invalid(field, format string, args ...any) error {
-	return fault.In(field, fault.Invalid.Errorf(format, args...))
 }

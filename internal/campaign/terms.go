@@ -36,7 +36,7 @@ func (s *Service) terms(settings *Settings, l *link.Link, template string) (*lin
 	if settings.StartsIn != "" {
 		wait, err := time.ParseDuration(settings.StartsIn)
 		if err != nil || !t.StartsAt.IsZero() {
-			return nil, invalid("startsIn", "startsIn is a wait such as 2h, and does not go with startsAt")
+			return nil, fault.InvalidIn("startsIn", "startsIn is a wait such as 2h, and does not go with startsAt")
 		}
 		t.StartsAt = l.CreatedAt.Add(wait)
 	}
@@ -84,14 +84,14 @@ func (s *Service) joinTerms(settings *Settings, c *Campaign) error {
 func (p *plan) variants() (variants []*destination.Template, err error) {
 	c := p.campaign
 	if p.URL == "" && p.template != nil && p.UTM.Apply(c.Shared.URL) != c.Shared.URL {
-		return nil, invalid("utm", "to give this file other UTM parameters than the campaign's, give its URL template too")
+		return nil, fault.InvalidIn("utm", "to give this file other UTM parameters than the campaign's, give its URL template too")
 	}
 	for _, url := range c.Shared.Terms.URLs() {
 		if !strings.Contains(url, "{") {
 			continue
 		}
 		if p.ownURLs {
-			return nil, invalid("url", "the campaign's rules or fallback name columns, so this file must use the campaign's URL template and reference")
+			return nil, fault.InvalidIn("url", "the campaign's rules or fallback name columns, so this file must use the campaign's URL template and reference")
 		}
 		t, err := c.Template.Variant(url)
 		if err != nil {

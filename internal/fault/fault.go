@@ -64,6 +64,11 @@ func In(field string, err error) error {
 	return &named
 }
 
+// InvalidIn returns an Invalid error that names the input at fault.
+func InvalidIn(field, format string, args ...any) error {
+	return In(field, Invalid.Errorf(format, args...))
+}
+
 // From returns the Error within err, or an Internal one that hides its text.
 func From(err error) *Error {
 	if e, ok := errors.AsType[*Error](err); ok {

@@ -49,16 +49,16 @@ type Expiry struct {
 func (e Expiry) At(now time.Time) (time.Time, error) {
 	switch {
 	case e.ExpiresAt != nil && e.TTLDays != nil:
-		return time.Time{}, invalid("ttlDays", "give expiresAt or ttlDays, not both")
+		return time.Time{}, fault.InvalidIn("ttlDays", "give expiresAt or ttlDays, not both")
 	case e.TTLDays != nil:
 		if *e.TTLDays < 1 || *e.TTLDays > maxTTLDays {
-			return time.Time{}, invalid("ttlDays", "ttlDays must be from 1 to %d", maxTTLDays)
+			return time.Time{}, fault.InvalidIn("ttlDays", "ttlDays must be from 1 to %d", maxTTLDays)
 		}
 		return now.AddDate(0, 0, *e.TTLDays), nil
 	case e.ExpiresAt != nil:
 		at, err := rule.TidyTime(*e.ExpiresAt)
 		if err == nil && !at.After(now) {
-			return time.Time{}, invalid("expiresAt", "the expiry %s is in the past", e.ExpiresAt.Format(time.RFC3339))
+			return time.Time{}, fault.InvalidIn("expiresAt", "the expiry %s is in the past", e.ExpiresAt.Format(time.RFC3339))
 		}
 		return at, fault.In("expiresAt", err)
 	}
@@ -178,7 +178,7 @@ func (s *Service) draft(ctx context.Context, c account.Caller, r *Request, now t
 	}
 	switch {
 	case r.Private && r.Alias != "":
-		return invalid("alias", "a private link has a random code, so it cannot have an alias")
+		return fault.InvalidIn("alias", "a private link has a random code, so it cannot have an alias")
 	case r.Private:
 		l.Kind, l.Code = Private, code.Random(privateLength)
 	case r.Alias != "":

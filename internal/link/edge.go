@@ -1,5 +1,7 @@
 package link
 
+import "hop/internal/fault"
+
 // maxEdgeTTL is a day, in seconds: the longest that a failed purge can matter.
 const maxEdgeTTL = 86_400
 
@@ -9,7 +11,7 @@ func (l *Link) EverAtEdge() bool { return l.EdgeTTL > 0 || l.WasAtEdge }
 
 func (o *Options) tidyEdge() error {
 	if o.EdgeTTL < 0 || o.EdgeTTL > maxEdgeTTL {
-		return invalid("edgeTtl", "edgeTtl must be from 1 to %d seconds", maxEdgeTTL)
+		return fault.InvalidIn("edgeTtl", "edgeTtl must be from 1 to %d seconds", maxEdgeTTL)
 	}
 	return nil
 }
@@ -21,11 +23,11 @@ func (s *Service) checkEdge(l *Link, had int) error {
 	case l.EdgeTTL == 0:
 		return nil
 	case !s.HasCDN && l.EdgeTTL != had:
-		return invalid("edgeTtl", "edgeTtl needs a server that was started with --cdn, so that it can purge the link")
+		return fault.InvalidIn("edgeTtl", "edgeTtl needs a server that was started with --cdn, so that it can purge the link")
 	case l.Campaign != 0:
-		return invalid("edgeTtl", "a campaign's links are tapped once or twice each, so they cannot have an edgeTtl")
+		return fault.InvalidIn("edgeTtl", "a campaign's links are tapped once or twice each, so they cannot have an edgeTtl")
 	case l.Terms.Personal():
-		return invalid("edgeTtl", "a link with a password, click limit, rules or query forwarding cannot have an edgeTtl")
+		return fault.InvalidIn("edgeTtl", "a link with a password, click limit, rules or query forwarding cannot have an edgeTtl")
 	}
 	return nil
 }

@@ -92,7 +92,7 @@ func (l *Link) EditBlock(c account.Caller, p Patch, blocked *bool, reason string
 	case p.Has("blocked"):
 		action, err = Unblocked, l.Unblock(c)
 	case p.Has("blockReason"):
-		err = invalid("blockReason", "blockReason goes with blocked")
+		err = fault.InvalidIn("blockReason", "blockReason goes with blocked")
 	}
 	switch fields := strings.Join(p.besidesBlock(), ", "); {
 	case l.Blocks == hadBlocks && l.BlockReason == hadReason:

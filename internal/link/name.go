@@ -5,6 +5,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"hop/internal/fault"
 	"hop/internal/wellknown"
 )
 
@@ -28,23 +29,23 @@ func Reserved(name string) bool {
 // CheckAlias fails with Invalid unless people may choose the alias.
 func CheckAlias(alias string) error {
 	if alias == "" {
-		return invalid("alias", "the alias is blank")
+		return fault.InvalidIn("alias", "the alias is blank")
 	}
 	for part := range strings.SplitSeq(alias, "/") {
 		if part == "" {
-			return invalid("alias", "the alias %q has a slash that is not between two parts", alias)
+			return fault.InvalidIn("alias", "the alias %q has a slash that is not between two parts", alias)
 		}
 		for _, r := range part {
 			if r >= utf8.RuneSelf || !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '-' && r != '_' {
-				return invalid("alias", "an alias cannot contain %q: use a-z, A-Z, digits, - and _, with / between parts", r)
+				return fault.InvalidIn("alias", "an alias cannot contain %q: use a-z, A-Z, digits, - and _, with / between parts", r)
 			}
 		}
 	}
 	if len(alias) > maxAlias {
-		return invalid("alias", "the alias has %d characters, and the limit is %d", len(alias), maxAlias)
+		return fault.InvalidIn("alias", "the alias has %d characters, and the limit is %d", len(alias), maxAlias)
 	}
 	if Reserved(alias) {
-		return invalid("alias", "the alias %q is reserved", alias)
+		return fault.InvalidIn("alias", "the alias %q is reserved", alias)
 	}
 	return nil
 }

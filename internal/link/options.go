@@ -31,7 +31,7 @@ func (o *Options) Tidy() error {
 	switch o.Redirect {
 	case 0, http.StatusMovedPermanently, http.StatusFound, http.StatusTemporaryRedirect, http.StatusPermanentRedirect:
 	default:
-		return invalid("redirect", "redirect must be 301, 302, 307 or 308, not %d", o.Redirect)
+		return fault.InvalidIn("redirect", "redirect must be 301, 302, 307 or 308, not %d", o.Redirect)
 	}
 	err := o.tidyEdge()
 	if err != nil {
@@ -41,7 +41,7 @@ func (o *Options) Tidy() error {
 		return err
 	}
 	if len(o.Tags) > maxTags {
-		return invalid("tags", "a link may have %d tags, not %d", maxTags, len(o.Tags))
+		return fault.InvalidIn("tags", "a link may have %d tags, not %d", maxTags, len(o.Tags))
 	}
 	given := o.Tags
 	o.Tags = nil
@@ -70,11 +70,7 @@ func tidyText(field, text string, limit int) (string, error) {
 		return r
 	}, text))
 	if n := utf8.RuneCountInString(text); n > limit {
-		return "", invalid(field, "%s: %d characters is over the limit of %d", field, n, limit)
+		return "", fault.InvalidIn(field, "%s: %d characters is over the limit of %d", field, n, limit)
 	}
 	return text, nil
-}
-
-func invalid(field, format string, args ...any) error {
-	return fault.In(field, fault.Invalid.Errorf(format, args...))
 }

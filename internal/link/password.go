@@ -50,7 +50,7 @@ func hashPasswords(ctx context.Context, accountID int64, requests []Request, onc
 		switch r.Password = hashes[text]; {
 		case r.Password != "" || r.Err != nil:
 		case len(hashes) == maxPasswords:
-			r.Err = invalid("password", "one call may set %d different passwords at most", maxPasswords)
+			r.Err = fault.InvalidIn("password", "one call may set %d different passwords at most", maxPasswords)
 		default:
 			r.Password, r.Err = HashPasswordFor(ctx, text, seed)
 			hashes[text] = r.Password

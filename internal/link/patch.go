@@ -49,7 +49,7 @@ func (p Patch) checkCase(of reflect.Type) error {
 	for name := range p {
 		alone, _ := json.Marshal(Patch{name: nil})
 		if err := jsonv2.Unmarshal(alone, reflect.New(of).Interface(), jsonv2.RejectUnknownMembers(true)); errors.Is(err, jsonv2.ErrUnknownName) {
-			return invalid(name, "unknown field %q: names are in camelCase", name)
+			return fault.InvalidIn(name, "unknown field %q: names are in camelCase", name)
 		}
 	}
 	return nil

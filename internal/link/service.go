@@ -92,7 +92,7 @@ func (s *Service) List(ctx context.Context, c account.Caller, q Query) (Page, er
 		q.Limit = DefaultLimit
 	}
 	if q.Limit < 0 || q.Limit > MaxLimit {
-		return Page{}, invalid("limit", "limit must be from 1 to %d", MaxLimit)
+		return Page{}, fault.InvalidIn("limit", "limit must be from 1 to %d", MaxLimit)
 	}
 	var err error
 	if q.Text, err = tidyText("q", q.Text, maxSearch); err != nil {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"hop/internal/fault"
 	"hop/internal/screen"
 )
 
@@ -82,7 +83,7 @@ func (g *Gate) Rescreen(ctx context.Context, l *Link, had []string) error {
 // Take returns the refusal in a verdict on a new destination, or notes that it went unscreened.
 func (l *Link) Take(v screen.Verdict) error {
 	if v.Err != nil {
-		return invalid("url", "%s", v.Err)
+		return fault.InvalidIn("url", "%s", v.Err)
 	}
 	if v.Unscreened && l.Screening != Advised {
 		l.Screening = Unscreened

@@ -133,10 +133,10 @@ func (s *Service) Settle(t StoredTerms, old *StoredTerms, expiresAt time.Time, c
 		return nil, fault.In("startsAt", err)
 	}
 	if expiresAt.After(time.Now()) && !settled.StartsAt.Before(expiresAt) {
-		return nil, invalid("startsAt", "the link would expire on %s, before it starts: give a later expiry", expiresAt.Format(time.RFC3339))
+		return nil, fault.InvalidIn("startsAt", "the link would expire on %s, before it starts: give a later expiry", expiresAt.Format(time.RFC3339))
 	}
 	if t.MaxClicks < 0 {
-		return nil, invalid("maxClicks", "maxClicks must be 1 or more")
+		return nil, fault.InvalidIn("maxClicks", "maxClicks must be 1 or more")
 	}
 	if _, ok := s.Store.(Meter); !ok && t.MaxClicks > 0 {
 		return nil, fault.In("maxClicks", fault.Unsupported.Errorf("a click limit needs SQLite or PostgreSQL as the store"))
@@ -144,7 +144,7 @@ func (s *Service) Settle(t StoredTerms, old *StoredTerms, expiresAt time.Time, c
 	known, size := old.URLs(), 0
 	tidy := func(field string, url *string) (err error) {
 		if size += len(*url); size > maxTermsBytes {
-			return invalid(field, "the destinations in a link's rules may total 128 KB")
+			return fault.InvalidIn(field, "the destinations in a link's rules may total 128 KB")
 		}
 		if !slices.Contains(known, *url) {
 			if *url, err = check(*url); err != nil {

@@ -31,7 +31,7 @@ func encode(text string) (*goqr.QrCode, error) {
 // pixels, at least two, since blurred ones scan badly.
 func PNG(text string, size int) ([]byte, error) {
 	if size < MinSize || size > MaxSize {
-		return nil, fault.In("size", fault.Invalid.Errorf("size must be from %d to %d pixels, not %d", MinSize, MaxSize, size))
+		return nil, fault.InvalidIn("size", "size must be from %d to %d pixels, not %d", MinSize, MaxSize, size)
 	}
 	code, err := encode(text)
 	if err != nil {

@@ -44,19 +44,15 @@ func (q question) allTime() bool { return q.from == 0 && q.to == rollup.Forever 
 
 func (q question) at(t int64) time.Time { return time.UnixMilli(t).In(q.zone) }
 
-func invalid(field, format string, args ...any) error {
-	return fault.In(field, fault.Invalid.Errorf(format, args...))
-}
-
 func (q Query) parse(now time.Time) (question, error) {
 	parsed := question{to: rollup.Forever, interval: Interval(q.Interval), limit: q.Limit, now: now}
 	switch parsed.interval {
 	case "", Minute, Hour, Day:
 	default:
-		return parsed, invalid("interval", "interval must be minute, hour or day, not %.40q", q.Interval)
+		return parsed, fault.InvalidIn("interval", "interval must be minute, hour or day, not %.40q", q.Interval)
 	}
 	if q.Limit < 0 || q.Limit > rollup.MostCities {
-		return parsed, invalid("limit", "limit must be from 1 to %d", rollup.MostCities)
+		return parsed, fault.InvalidIn("limit", "limit must be from 1 to %d", rollup.MostCities)
 	} else if q.Limit == 0 {
 		parsed.limit = defaultLimit
 	}
@@ -85,7 +81,7 @@ func parsePeriod(fromText, toText string, zone *time.Location, now time.Time) (f
 		return from, to, err
 	}
 	if to, err = parseMoment("to", toText, 1, zone, now); err == nil && !to.IsZero() && to.Before(from) {
-		err = invalid("to", "to (%s) is before from (%s)", to.Format(time.RFC3339), from.Format(time.RFC3339))
+		err = fault.InvalidIn("to", "to (%s) is before from (%s)", to.Format(time.RFC3339), from.Format(time.RFC3339))
 	}
 	return from, to, err
 }
@@ -125,7 +121,7 @@ func parseMoment(field, text string, daysOn int, zone *time.Location, now time.T
 			return t, nil
 		}
 	}
-	return time.Time{}, invalid(field, "%s %.60q is not a time: write 2030-01-31T19:00:00+05:30, 2030-01-31, yesterday, or 24h or 7d for that long ago", field, text)
+	return time.Time{}, fault.InvalidIn(field, "%s %.60q is not a time: write 2030-01-31T19:00:00+05:30, 2030-01-31, yesterday, or 24h or 7d for that long ago", field, text)
 }
 
 func parseZone(name string) (*time.Location, error) {
@@ -136,7 +132,7 @@ func parseZone(name string) (*time.Location, error) {
 	}
 	zone, err := time.LoadLocation(name)
 	if err != nil || name == "Local" {
-		return nil, invalid("tz", "tz %.60q is no time zone: write one such as Asia/Kolkata, or an offset in quarter hours such as +05:30", name)
+		return nil, fault.InvalidIn("tz", "tz %.60q is no time zone: write one such as Asia/Kolkata, or an offset in quarter hours such as +05:30", name)
 	}
 	return zone, nil
 }

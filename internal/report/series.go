@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"hop/internal/click/rollup"
+	"hop/internal/fault"
 )
 
 // mostPoints is room for all the minutes that are kept, and for two years of hours.
@@ -56,7 +57,7 @@ func (q question) series(slots []rollup.Slot, interval Interval) ([]Point, error
 			points = append(points, Point{Start: now})
 		}
 		if len(points) > mostPoints {
-			return nil, invalid("interval", "that would be over %d points by the %s: choose a longer interval, or give from and to", mostPoints, interval)
+			return nil, fault.InvalidIn("interval", "that would be over %d points by the %s: choose a longer interval, or give from and to", mostPoints, interval)
 		}
 		point := &points[len(points)-1]
 		for ; len(slots) > 0 && slots[0].Start < t+step; slots = slots[1:] {

@@ -51,14 +51,14 @@ func (d *domains) lookUp(text string) (*account.Domain, error) {
 	}
 	u, err := destination.Parse(text)
 	if err != nil || strings.Count(u.Text, "/") != 3 || !strings.HasSuffix(u.Text, "/") {
-		return nil, fault.In("domain", fault.Invalid.Errorf("%.100q is not a short domain such as go.example.com", text))
+		return nil, fault.InvalidIn("domain", "%.100q is not a short domain such as go.example.com", text)
 	}
 	known, err := directory.DomainFor(d.caller, u.Host)
 	switch {
 	case err == nil:
 		return known, nil
 	case d.caller.Role != account.Operator:
-		return nil, fault.In("domain", fault.Invalid.Errorf("%s is not one of your short domains: ask the operator to add it, or name one of yours with --domain", u.Host))
+		return nil, fault.InvalidIn("domain", "%s is not one of your short domains: ask the operator to add it, or name one of yours with --domain", u.Host)
 	case d.unborn[u.Host] != nil:
 		return d.unborn[u.Host], nil
 	case len(d.unborn) == maxNewDomains:

@@ -35,7 +35,7 @@ func (s *Service) Export(ctx context.Context, c account.Caller, w io.Writer, o E
 		return sheet.close()
 	case JSONLines:
 	default:
-		return fault.In("format", fault.Invalid.Errorf("an export is jsonl, csv or xlsx, not %.20q", o.Format))
+		return fault.InvalidIn("format", "an export is jsonl, csv or xlsx, not %.20q", o.Format)
 	}
 	out := &lineWriter{out: w}
 	var err error

@@ -21,7 +21,7 @@ func (im *importer) importInstallation(ctx context.Context, e *export) error {
 		return im.importLinksOf(ctx, e)
 	}
 	if im.Domain != "" {
-		return fault.In("domain", fault.Invalid.Errorf("a whole installation keeps its domains: add --links to move only its links to %s", im.Domain))
+		return fault.InvalidIn("domain", "a whole installation keeps its domains: add --links to move only its links to %s", im.Domain)
 	}
 	im.summary.Format = hopFormat.name
 	counts, err := im.service.restore(ctx, im.caller, e, im.DryRun, func(done int64) { im.tell(Event{Done: done, Total: e.lines}) })

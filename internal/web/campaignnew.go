@@ -28,7 +28,7 @@ func showSample(v *visit) error {
 		return err
 	}
 	if len(sample.Rows) == 0 {
-		return invalid("file", "the file has no rows below its header")
+		return fault.InvalidIn("file", "the file has no rows below its header")
 	}
 	var first strings.Builder
 	first.WriteString("sep=,\n")

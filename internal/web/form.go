@@ -43,14 +43,10 @@ func (v *visit) refuse(f *form, err error) bool {
 	return f.problem != nil
 }
 
-func invalid(field, format string, args ...any) error {
-	return fault.In(field, fault.Invalid.Errorf(format, args...))
-}
-
 // misread keeps the first value that could not be read as the form's problem.
 func (f *form) misread(name, format string, args ...any) {
 	if f.problem == nil {
-		f.problem = fault.From(invalid(name, format, args...))
+		f.problem = fault.From(fault.InvalidIn(name, format, args...))
 	}
 }
 

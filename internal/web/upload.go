@@ -4,13 +4,15 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+
+	"hop/internal/fault"
 )
 
 // upload reads what upload.js sends: a part with the form's fields, then the
 // file. It streams, where net/http's own parser would leave customers' data in
 // a named file.
 func (v *visit) upload() (*form, io.Reader, error) {
-	missing := invalid("file", "the file did not arrive: choose it again")
+	missing := fault.InvalidIn("file", "the file did not arrive: choose it again")
 	parts, err := v.r.MultipartReader()
 	if err != nil {
 		return nil, nil, missing

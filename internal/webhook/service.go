@@ -111,7 +111,7 @@ func (s *Service) Create(ctx context.Context, c account.Caller, r Request) (View
 	}
 	for _, topic := range w.Topics {
 		if s.streams[topic] == nil {
-			return View{}, fault.In("events", fault.Invalid.Errorf("events are %s and %s, not %.30q", Links, Clicks, topic))
+			return View{}, fault.InvalidIn("events", "events are %s and %s, not %.30q", Links, Clicks, topic)
 		}
 		if w.Positions[topic], err = s.streams[topic].End(ctx); err != nil {
 			return View{}, err

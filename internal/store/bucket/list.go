@@ -20,7 +20,7 @@ const scanPerPage = 1000
 func (s *Store) List(ctx context.Context, q link.Query) (link.Page, error) {
 	cursor, err := base64.RawURLEncoding.DecodeString(q.Cursor)
 	if err != nil || !utf8.Valid(cursor) {
-		return link.Page{}, fault.In("cursor", fault.Invalid.Errorf("the cursor is not one that a listing returned"))
+		return link.Page{}, fault.InvalidIn("cursor", "the cursor is not one that a listing returned")
 	}
 	if err := s.CatchUp(ctx); err != nil {
 		return link.Page{}, err

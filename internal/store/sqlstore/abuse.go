@@ -41,7 +41,7 @@ func (s *Store) AddReport(ctx context.Context, linkID uint64, note abuse.Note) e
 func (s *Store) Reports(ctx context.Context, cursor string, limit int) (tallies []abuse.Tally, next string, err error) {
 	var since, after int64
 	if _, err := fmt.Sscanf(cursor, "%x.%x", &since, &after); err != nil && cursor != "" {
-		return nil, "", fault.In("cursor", fault.Invalid.Errorf("the cursor is not one that the queue returned"))
+		return nil, "", fault.InvalidIn("cursor", "the cursor is not one that the queue returned")
 	}
 	tallies, err = All(ctx, s.Conn, func(rows *sql.Rows) (t abuse.Tally, err error) {
 		var notes []byte

@@ -36,7 +36,7 @@ func (s *Store) readCursor(cursor string) (before int64, err error) {
 	}
 	mirrored, ok := s.Codec().Decode(cursor)
 	if !ok {
-		return 0, fault.In("cursor", fault.Invalid.Errorf("the cursor is not one that a listing returned"))
+		return 0, fault.InvalidIn("cursor", "the cursor is not one that a listing returned")
 	}
 	return int64(code.Space - mirrored), nil
 }
