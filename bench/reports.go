@@ -55,6 +55,10 @@ func (r *Run) reports(location string) {
 	p.count(traffic{"many links", id(shared[2]), uint64(len(shared) - 2), 0, clicks, time.Duration(clicks/clicksPerCommit+1) * time.Second})
 
 	hop = r.StartHop(AnyCore, "--store", location)
+	// At first hop is warming the campaign, and its counter is reading the log again.
+	starting := Timed(func() { hop.Send(http.MethodGet, "/campaigns/night/stats", nil) })
+	r.Report(Figure{Name: "campaign: report while the server starts, ms", Value: 1000 * starting})
+	time.Sleep(2 * time.Second)
 	for _, subject := range [][2]string{
 		{"campaign", "/campaigns/night"}, {"one link over a year", "/links/" + shared[0].Code}, {"one of many links", "/links/" + shared[2].Code},
 		{"a personal link", "/links/" + personal[0].Code}, {"the account", ""},
