@@ -86,13 +86,7 @@ func TestBackupUnderLoadRestoresWholeAndReissuesNothing(t *testing.T) {
 		restored.tap(n.pathOf(sent[20_000][3])).is(302)
 		equal(t, restored.clicks(counted), "1")
 
-		for _, row := range restored.makeCampaign("after", customers(1, 5000), "--url", saleTemplate)[1:] {
-			code := restored.pathOf(row[3])
-			if issued[code] {
-				t.Fatalf("%s was issued twice", code)
-			}
-			issued[code] = true
-		}
+		restored.issuesOnlyNewCodes("after", 5000, issued)
 		restored.kill()
 	}
 }
@@ -120,13 +114,19 @@ func TestSnapshotPutBackWholeReissuesNothing(t *testing.T) {
 		must(t, os.CopyFS(n.dir, os.DirFS(snapshot)))
 		n.start()
 		n.tap(kept).is(302)
-		for _, row := range n.makeCampaign("sale", customers(1, 2000), "--url", saleTemplate)[1:] {
-			code := n.pathOf(row[3])
-			if issued[code] {
-				t.Fatalf("%s was issued twice", code)
-			}
-			issued[code] = true
-		}
+		n.issuesOnlyNewCodes("sale", 2000, issued)
 		n.kill()
+	}
+}
+
+// issuesOnlyNewCodes makes a campaign, and adds its codes to those issued before.
+func (n *node) issuesOnlyNewCodes(campaign string, rows int, issued map[string]bool) {
+	n.t.Helper()
+	for _, row := range n.makeCampaign(campaign, customers(1, rows), "--url", saleTemplate)[1:] {
+		code := n.pathOf(row[3])
+		if issued[code] {
+			n.t.Fatalf("%s was issued twice", code)
+		}
+		issued[code] = true
 	}
 }
