@@ -53,8 +53,6 @@ func together(jobs ...func(context.Context)) func(context.Context) {
 	}
 }
 
-var every = pace.Every
-
 // nightly waits for three in the morning, local time.
 func nightly() time.Duration {
 	now := time.Now()
