@@ -113,6 +113,15 @@ func (s *RedisServer) Do(tb TB, command ...string) string {
 	return reply
 }
 
+// Has returns an error unless the server has a key. It suits Eventually, since a failover drops every client.
+func (s *RedisServer) Has(key string) error {
+	reply, err := s.do([]string{"EXISTS", key})
+	if err == nil && reply != "1" {
+		return fmt.Errorf("%s has no key %q", s.Addr, key)
+	}
+	return err
+}
+
 func (s *RedisServer) do(command []string) (string, error) {
 	argv := []string{s.cli, "-e", "-p", port(s.Addr)}
 	if s.password != "" {

@@ -2,7 +2,6 @@ package cache
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net"
 	"os"
@@ -24,10 +23,7 @@ func (n *sharedNode) writesTo(server *testserver.RedisServer) {
 	n.Helper()
 	testserver.Eventually(n, func() error {
 		key := change.Key{Kind: change.ByID, ID: n.create(link.Link{}).ID}
-		if server.Do(n, "EXISTS", redisName(n.shared.ledger.now(), key)) != "1" {
-			return errors.New("a new link did not reach " + server.Addr)
-		}
-		return nil
+		return server.Has(redisName(n.shared.ledger.now(), key))
 	})
 }
 
@@ -75,10 +71,7 @@ func TestRateLimitsAloneLeaveADemotedRedis(t *testing.T) {
 	counts := limit.NewShared(client, "hop:rate:", time.Minute)
 	testserver.Eventually(t, func() error {
 		counts.Take(t.Context(), "acme", 1, 1e9)
-		if successor.Do(t, "EXISTS", "hop:rate:acme") != "1" {
-			return errors.New("the count is not shared")
-		}
-		return nil
+		return successor.Has("hop:rate:acme")
 	})
 }
 
