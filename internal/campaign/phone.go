@@ -190,7 +190,6 @@ func (p *plan) reservesNumbers() bool {
 // Otherwise a row above theirs would send to their phone under another reference.
 func (p *plan) reserveOptedOutNumbers(ctx context.Context, rows *customerRows) error {
 	ahead := *p.phones // A copy, so that the summary counts no bad number twice.
-	var ref []byte
 	for n := 0; ; n++ {
 		if n%rowsPerCancelCheck == 0 && ctx.Err() != nil {
 			return ctx.Err()
@@ -199,8 +198,7 @@ func (p *plan) reserveOptedOutNumbers(ctx context.Context, rows *customerRows) e
 		if row == nil {
 			return fileError(rows.err)
 		}
-		ref = append(ref[:0], strings.TrimSpace(row.Cells[p.ref])...)
-		person := p.hasher.Key(ref)
+		person := p.personOf(row.Cells)
 		if p.history.optedOut.has(uint64(person)) && ahead.check(row.Cells) == "" {
 			p.phones.recall(ahead.key, person)
 		}

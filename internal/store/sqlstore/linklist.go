@@ -59,7 +59,8 @@ func (s searchedLinks) EachListed(
 	if selected.IDs != nil {
 		condition = s.db.Among("id", "$1")
 		args[0] = s.db.List(selected.IDs)
-		scope.ByAccount = false // the ids are a shorter way to them
+		// The ids are a shorter way to them than the account's index.
+		scope = sqldb.Scope{Conn: conn, Condition: "CAST($3 AS BIGINT) IN (0, account_id)"}
 	}
 	condition += " AND id < $2 AND NOT deleted AND campaign_id = 0 AND " + scope.Condition
 	hint := searchHint(selected.Query)

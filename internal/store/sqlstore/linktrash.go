@@ -67,13 +67,10 @@ func (s *Links) Trashed(ctx context.Context, id uint64) (*link.Trashed, error) {
 
 // Trash implements link.TrashStore. It leaves out damaged links.
 func (s *Links) Trash(ctx context.Context, account int64, since time.Time, skip, limit int) ([]*link.Trashed, error) {
-	where, args := "WHERE deleted_at >= $1", []any{sqldb.Millis(since), limit, skip}
-	if account != 0 {
-		where += " AND account_id = $4"
-		args = append(args, account)
-	}
-	query := trashSelect + where + " ORDER BY deleted_at DESC, id DESC LIMIT $2 OFFSET $3"
-	found, err := sqldb.All(ctx, s.db.Conn, scanTrashed, query, args...)
+	scope := s.db.ScopeOf(account, "$4")
+	query := trashSelect + "WHERE deleted_at >= $1 AND " + scope.Condition +
+		scope.Descending("deleted_at") + ", id DESC LIMIT $2 OFFSET $3"
+	found, err := sqldb.All(ctx, scope.Conn, scanTrashed, query, sqldb.Millis(since), limit, skip, account)
 	return found, job.IgnoreDamage(err)
 }
 

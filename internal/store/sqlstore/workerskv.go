@@ -78,13 +78,10 @@ func (s *WorkersKV) Concerned(ctx context.Context, mirror string, links []uint64
 
 // Copied implements workerskv.Store.
 func (s *WorkersKV) Copied(ctx context.Context, mirror string, account int64, after uint64, limit int) ([]uint64, error) {
-	query := `SELECT link_id FROM kv_copies WHERE mirror = $1 AND link_id > $2`
-	args := []any{mirror, int64(after), limit}
-	if account != 0 {
-		query += ` AND account_id = $4`
-		args = append(args, account)
-	}
-	links, err := sqldb.All(ctx, s.db.Conn, sqldb.Value[uint64], query+` ORDER BY link_id LIMIT $3`, args...)
+	scope := s.db.ScopeOf(account, "$4")
+	query := "SELECT link_id FROM kv_copies WHERE mirror = $1 AND link_id > $2 AND " + scope.Condition +
+		scope.Ascending("link_id") + " LIMIT $3"
+	links, err := sqldb.All(ctx, scope.Conn, sqldb.Value[uint64], query, mirror, int64(after), limit, account)
 	if err != nil {
 		return nil, fmt.Errorf("listing the mirror's copies: %w", err)
 	}
