@@ -55,7 +55,7 @@ func TestPersonIsFoundAcrossCampaigns(t *testing.T) {
 		equal(t, rival.api("GET", "/people/C4999", nil).is(200).text("links"), "[]")
 
 		shortURL := n.public + "/" + large["C7"]
-		for _, text := range []string{"C7", " C7 ", shortURL, own["C7"]} {
+		for _, text := range []string{"C7", " C7 ", shortURL, shortURL + ".", shortURL + ")!", own["C7"]} {
 			contains(t, n.hop("person", "show", text), "C7", "large", "own", shortURL)
 		}
 		contains(t, operator.hop("person", "show", shortURL), "acme", "C7")
@@ -65,6 +65,8 @@ func TestPersonIsFoundAcrossCampaigns(t *testing.T) {
 
 		contains(t, n.hop("show", shortURL), "Campaign     large", "Reference    C7")
 		contains(t, n.hop("list", shortURL), shortURL, "1 click")
+		contains(t, n.hop("list", shortURL+"."), shortURL)
+		n.fails("there is no link", "delete", shortURL+".")
 		equal(t, rival.hop("list", shortURL), "")
 	})
 }

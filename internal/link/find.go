@@ -67,6 +67,19 @@ func (s *Service) Find(ctx context.Context, c account.Caller, ref Ref) (Match, e
 	return m, err
 }
 
+// FindPasted is Find for a search, whose link may have come with the punctuation of a sentence.
+// A change must use Find, since the code that is left might be another link's.
+func (s *Service) FindPasted(ctx context.Context, c account.Caller, ref Ref) (Match, error) {
+	m, err := s.Find(ctx, c, ref)
+	for _, trim := range trimmings {
+		shorter := Ref{Domain: ref.Domain, Code: trim(ref.Code)}
+		if fault.Is(err, fault.NotFound) && shorter != ref && shorter.Code != "" {
+			m, err = s.Find(ctx, c, shorter)
+		}
+	}
+	return m, err
+}
+
 func (s *Service) findEvenDeleted(ctx context.Context, c account.Caller, ref Ref) (Match, error) {
 	domain, err := s.directory.DomainFor(c, ref.Domain)
 	if err != nil {

@@ -45,13 +45,14 @@ func (s *Service) List(ctx context.Context, c account.Caller, q Query) (Page, er
 	}
 
 	// A store cannot find a generated code by searching, since it keeps only the id.
-	named, err := s.Get(ctx, c, ParseRef(q.Text))
+	m, err := s.FindPasted(ctx, c, ParseRef(q.Text))
 	if fault.Is(err, fault.NotFound) || fault.Is(err, fault.Conflict) {
 		return page, nil
 	}
 	if err != nil {
 		return Page{}, err
 	}
+	named := m.Effective()
 	foundByStore := q.Matcher()(named)
 	if q.Cursor == "" && q.admits(named) && !foundByStore {
 		page.Links = slices.Insert(page.Links, 0, named)

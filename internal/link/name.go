@@ -66,6 +66,9 @@ func trimPunctuationButDashes(path string) string {
 	return strings.TrimRightFunc(path, func(r rune) bool { return r != '-' && r != '_' && isPunctuation(r) })
 }
 
+// trimmings are the ways to drop punctuation from a path, in the order in which they are tried.
+var trimmings = [...]func(string) string{trimPunctuationButDashes, TrimPunctuation}
+
 func isPunctuation(r rune) bool {
 	if r < utf8.RuneSelf {
 		return !unicode.IsLetter(r) && !unicode.IsDigit(r)

@@ -45,7 +45,7 @@ func (r Resolver) Resolve(ctx context.Context, domain int64, path string) (Match
 // trimmed is Exact, and then Exact without the punctuation at the path's end.
 func (r Resolver) trimmed(ctx context.Context, domain int64, path string) (Match, error) {
 	m, err := r.Exact(ctx, domain, path)
-	for _, trim := range [...]func(string) string{trimPunctuationButDashes, TrimPunctuation} {
+	for _, trim := range trimmings {
 		if m.Found() || err != nil {
 			break
 		}

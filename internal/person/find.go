@@ -59,7 +59,7 @@ func (s *Service) Search(ctx context.Context, caller account.Caller, text Ref) (
 		return byRef, err
 	}
 	named := link.ParseRef(text.Ref)
-	m, err := s.Links.Find(ctx, caller, named)
+	m, err := s.Links.FindPasted(ctx, caller, named)
 	isNoLink := fault.Is(err, fault.NotFound) || fault.Is(err, fault.Conflict)
 	isOnlyCode := named.Domain == ""
 	switch {
