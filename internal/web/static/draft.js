@@ -1,49 +1,40 @@
 // Keeps the settings of a new campaign across a reload and Back. Browsers cannot,
-// because scripts add the rules and the choice of columns. Neither the customer
-// file nor the password is kept.
+// because scripts add the rules and the choice of columns.
 import { find } from "./dom.js";
+import { keep, keptControls, readTyped, restoreTyped } from "./kept.js";
 
 /**
  * @typedef {object} Draft
  * @property {string} rules the markup of the rules, without their values
- * @property {{value: string, checked: boolean}[]} controls in the page's order
+ * @property {import("./kept.js").Typed[]} controls
  * @property {boolean} hasPassword
  */
 
-/** Another sign-in in the same tab has another token, and so another draft. */
-const key = `campaign ${document.body.dataset.token}`;
-
-/** @param {HTMLFormElement} form */
-function controls(form) {
-  const selector = "#design :is(input:not([type=password], [type=hidden]), select, textarea)";
-  return /** @type {HTMLInputElement[]} */ ([...form.querySelectorAll(selector)]);
-}
-
-/** @param {HTMLFormElement} form */
-function save(form) {
+/**
+ * @param {HTMLElement} design
+ * @returns {Draft | null}
+ */
+function read(design) {
+  if (find("#name", HTMLInputElement).value === "") return null;
   const password = find("#password", HTMLInputElement);
-  /** @type {Draft} */
-  const draft = {
-    rules: find(".rules", HTMLElement, form).innerHTML,
-    controls: controls(form).map(({ value, checked }) => ({ value, checked })),
+  return {
+    rules: find(".rules", HTMLElement, design).innerHTML,
+    controls: readTyped(design),
     hasPassword: password.value !== "" || password.required,
   };
-  sessionStorage.setItem(key, JSON.stringify(draft));
 }
 
 /**
- * @param {HTMLFormElement} form
+ * @param {HTMLElement} design
  * @param {Draft} draft
  */
-function restore(form, draft) {
-  find(".rules", HTMLElement, form).innerHTML = draft.rules;
-  controls(form).forEach((control, i) => {
-    const { value, checked } = draft.controls[i];
+function restore(design, draft) {
+  find(".rules", HTMLElement, design).innerHTML = draft.rules;
+  keptControls(design).forEach((control, i) => {
+    const { value } = draft.controls[i];
     if (control.id === "ref" || control.id === "phone") control.append(new Option(value, value));
-    const changed = control.value !== value || control.checked !== checked;
-    Object.assign(control, { value, checked });
-    if (changed) control.closest("details")?.setAttribute("open", "");
   });
+  restoreTyped(design, draft.controls);
   if (draft.hasPassword) {
     // Without this, the links would be made open to everyone.
     const password = find("#password", HTMLInputElement);
@@ -59,12 +50,8 @@ function restore(form, draft) {
  * @returns {boolean} whether a draft was restored
  */
 export function keepDraft(form) {
-  const [arrival] = /** @type {PerformanceNavigationTiming[]} */ (performance.getEntriesByType("navigation"));
-  const saved = arrival?.type === "navigate" ? null : sessionStorage.getItem(key);
-  if (saved) restore(form, JSON.parse(saved));
-  addEventListener("pagehide", () => {
-    if (find("#name", HTMLInputElement).value === "") sessionStorage.removeItem(key);
-    else save(form);
-  });
-  return Boolean(saved);
+  const design = find("#design", HTMLElement, form);
+  const draft = keep(() => read(design));
+  if (draft) restore(design, draft);
+  return draft !== null;
 }

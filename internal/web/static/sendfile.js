@@ -1,8 +1,12 @@
 // Makes a campaign's send file again, or a reminder, from a customer file.
 import { find } from "./dom.js";
+import { keep, readTyped, restoreTyped } from "./kept.js";
 import { fill, onFile, onSubmit } from "./upload.js";
 
 const form = find("#resend", HTMLFormElement);
+
+const typed = keep(() => readTyped(form));
+if (typed) restoreTyped(form, typed);
 
 // A result must not seem to be for a file or a message that came after it.
 const hideResult = () => find("#done", HTMLElement).hidden = true;
