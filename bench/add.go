@@ -1,8 +1,10 @@
 package main
 
 import (
+	"fmt"
 	"net/http"
 	"strings"
+	"time"
 )
 
 func init() {
@@ -19,31 +21,53 @@ const oneRecipient = `{"rows":[{"customer":"@-#","name":"Asha"}],"expires":"30d"
 
 func (r *Run) singleRecipients(flags ...string) {
 	hop := r.StartHop(AnyCore, flags...)
+	hop.addSingly("orders", "")
+	// A file of this size is large enough to have blocks in the index of people.
+	file := shortRows(0, 5000)
+	campaigns := r.Size(200)
+	for n := range campaigns {
+		hop.Upload(campaignName(n), file, false)
+	}
+	hop.addSingly("returns", fmt.Sprintf(" beside %d other campaigns", campaigns))
+}
+
+// addSingly makes a campaign, and has single recipients take turns with single creates.
+func (h *Hop) addSingly(name, when string) {
+	r := h.run
 	var campaign struct{ Links float64 }
-	hop.Call(http.MethodPost, "/campaigns", object{
-		"name": "orders", "ref": "customer", "message": "Hi {name}, track your order: {short_url}",
+	h.Call(http.MethodPost, "/campaigns", object{
+		"name": name, "ref": "customer", "message": "Hi {name}, track your order: {short_url}",
 		"url": "https://shop.example.com/sale/diwali?utm_source=sms&customer={customer}",
 	}, &campaign)
 	d := r.Seconds(3)
 	var creates Samples
 	answered := 0.0
 	loads := Repeat(r, func() Load {
-		creates = append(creates, hop.Create(plainCreate, connections, d).Rate())
-		defer hop.Profile(r.name, d)()
+		h.awaitUpkeep()
+		creates = append(creates, h.Create(plainCreate, connections, d).Rate())
+		h.awaitUpkeep()
+		defer h.Profile(r.name+" "+name, d)()
 		body := strings.ReplaceAll(oneRecipient, "@", newWord())
-		load := hop.Wrk(hop.Admin, "create.lua", connections, d, hop.key, body, "/campaigns/orders/recipients")
+		load := h.Wrk(h.Admin, "create.lua", connections, d, h.key, body, "/campaigns/"+name+"/recipients")
 		answered += load.Requests
 		return load
 	})
 	// A row that is refused has the status 200 around it too.
-	hop.Call(http.MethodGet, "/campaigns/orders", nil, &campaign)
+	h.Call(http.MethodGet, "/campaigns/"+name, nil, &campaign)
 	if campaign.Links < answered {
 		r.Fatalf("%.0f calls were answered, but the campaign has %.0f links", answered, campaign.Links)
 	}
 	r.Report(Figure{
-		Name: "recipients a second", Values: Each(loads, Load.Rate),
+		Name: "recipients a second" + when, Values: Each(loads, Load.Rate),
 		Against: "single creates", Baseline: creates, Target: RatioAtLeast(1),
 	})
-	r.Report(Figure{Name: "µs of CPU a recipient", Values: Each(loads, Load.Micros)})
-	r.Report(Figure{Name: "p99, ms", Values: Each(loads, Load.Tail)})
+	r.Report(Figure{Name: "µs of CPU a recipient" + when, Values: Each(loads, Load.Micros)})
+	r.Report(Figure{Name: "p99" + when + ", ms", Values: Each(loads, Load.Tail)})
+}
+
+// awaitUpkeep waits for the indexing that creates leave to background jobs, which must not run in another's turn.
+func (h *Hop) awaitUpkeep() {
+	const longerThanTheJobsWait = 2200 * time.Millisecond
+	time.Sleep(longerThanTheJobsWait)
+	h.AwaitIdle(time.Minute)
 }

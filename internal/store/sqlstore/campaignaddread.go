@@ -42,9 +42,9 @@ const (
 // A tail that is just as $3 to $7 say is left out, so new people in a busy campaign give no rows at all.
 // $8 is the time.
 //
-// The verbs stand for the two lists, and for the joins that have each look-up use an index.
+// The verbs stand for the two lists, and for the joins that have each look-up use the whole of the
+// right index. Otherwise it would pass over the account's other campaigns, or the campaign's other people.
 // The buckets up to 8191 are shared by many people, and any other is a person's whole key.
-// The sum keeps the database from going through all of a campaign's people instead.
 const additionQuery = `WITH asked (id) AS (%s), wanted (account, campaign, bucket) AS NOT MATERIALIZED (%s)
 	SELECT 0, a.id, COALESCE(o.part_id, 0), COALESCE(o.roster_id, 0), c.extras, p.ranges, s.lists,
 		(SELECT packed_rows FROM runs WHERE id = o.run_id), (SELECT data FROM roster_blocks WHERE id = o.roster_id),
@@ -54,11 +54,11 @@ const additionQuery = `WITH asked (id) AS (%s), wanted (account, campaign, bucke
 	WHERE NOT COALESCE(a.id = $3 AND o.stamp = $4 AND c.extras = $5 AND COALESCE(s.lists, '') = $6
 		AND (SELECT packed_rows FROM runs WHERE id = o.run_id) = $7 AND c.paused_until <= $8, FALSE)
 	UNION ALL SELECT 1, w.campaign, b.first_id, 0, NULL, NULL, NULL, b.data, NULL, FALSE
-	FROM wanted w CROSS JOIN %s b
-	WHERE b.account_id = w.account AND b.bucket = w.bucket AND b.campaign_id + 0 = w.campaign
+	FROM wanted w CROSS JOIN %s
+	WHERE b.account_id = w.account AND b.bucket = w.bucket AND b.campaign_id = w.campaign
 		AND (SELECT published FROM campaign_parts WHERE id = b.part_id)
 	UNION ALL SELECT 2, w.campaign, b.person, 0, NULL, NULL, NULL, NULL, NULL, FALSE
-	FROM wanted w CROSS JOIN %s b
+	FROM wanted w CROSS JOIN %s
 	WHERE w.bucket NOT BETWEEN 0 AND 8191 AND b.account_id = w.account AND b.person = w.bucket`
 
 var (
@@ -66,14 +66,16 @@ var (
 		"SELECT value FROM json_each($1)",
 		`SELECT c.account_id, c.id, bucket.value
 			FROM jsonb_each($2) list CROSS JOIN campaigns c ON c.id = list.key CROSS JOIN json_each(list.value) bucket`,
-		"people_index", "opt_outs")
+		"people_index b INDEXED BY people_index_by_bucket", "opt_outs b")
 	// The inner SELECTs hide the lists' lengths, or PostgreSQL would plan the query anew for each write.
+	// The array and the order choose the index, as in sqldb.Conn.ScopeOf.
 	postgresAdditionQuery = fmt.Sprintf(additionQuery,
 		"SELECT unnest((SELECT $1::bigint[]))",
 		`SELECT l[i], l[i + 1], l[i + 2]
 			FROM (SELECT $2::bigint[] AS l OFFSET 0) list, generate_series(1, cardinality(l), 3) i`,
-		"LATERAL (SELECT * FROM people_index WHERE account_id = w.account AND bucket = w.bucket OFFSET 0)",
-		"LATERAL (SELECT * FROM opt_outs WHERE account_id = w.account AND person = w.bucket OFFSET 0)")
+		`LATERAL (SELECT * FROM people_index WHERE account_id = ANY(ARRAY[w.account])
+			AND bucket = w.bucket AND campaign_id = w.campaign ORDER BY account_id OFFSET 0) b`,
+		"LATERAL (SELECT * FROM opt_outs WHERE account_id = w.account AND person = w.bucket OFFSET 0) b")
 )
 
 // readAdditionFacts reads the facts for additions. last is a tail that this node has written, or nil.
