@@ -32,6 +32,8 @@ type group struct {
 	// writes has every write that has joined, and todo the pieces still to run, in order.
 	writes []*write
 	todo   []piece
+	// kept counts the pieces that have succeeded.
+	kept int
 	// No write joins after closesAt, or once mergedRows has reached groupRows.
 	closesAt   time.Time
 	mergedRows int
@@ -112,9 +114,8 @@ func (g *group) runNext(ctx context.Context) (committed bool, lost error) {
 	tx := g.tx
 	p := g.todo[0]
 	g.todo = g.todo[1:]
-	// A plain write that comes first can do without a savepoint, for which SQLite would copy every page changed.
-	isAlone := len(g.writes) == 1 && p.kind() == nil
-	if !isAlone {
+	// Behind a savepoint SQLite copies every page that is changed, so there is none until there is work to protect.
+	if g.kept > 0 {
 		if err := tx.openSavepoint(ctx); err != nil {
 			return false, err
 		}
@@ -123,8 +124,7 @@ func (g *group) runNext(ctx context.Context) (committed bool, lost error) {
 
 	err := g.run(ctx, p)
 	if err != nil && !tx.inSavepoint {
-		p[0].err = err
-		return false, nil
+		return false, g.startOver(ctx, p, err)
 	}
 	g.gatherAfter(p)
 	if err == nil && len(g.todo) == 0 {
@@ -134,6 +134,7 @@ func (g *group) runNext(ctx context.Context) (committed bool, lost error) {
 		err = tx.keep(ctx)
 	}
 	if err == nil {
+		g.kept++
 		return committed, nil
 	}
 
@@ -142,6 +143,18 @@ func (g *group) runNext(ctx context.Context) (committed bool, lost error) {
 	}
 	g.retryOrFail(p, err)
 	return false, nil
+}
+
+// startOver deals with a piece that has failed with no savepoint to go back to, and with nothing before it.
+func (g *group) startOver(ctx context.Context, p piece, failure error) (lost error) {
+	g.retryOrFail(p, failure)
+	if len(g.todo) == 0 {
+		return nil
+	}
+	if err := g.tx.beginAgainOnSQLite(ctx); err != nil {
+		return errors.Join(failure, fmt.Errorf("undoing a write: %w", err))
+	}
+	return nil
 }
 
 // run keeps a bug in one write from taking the redirects down with it.
@@ -157,8 +170,9 @@ func (g *group) run(ctx context.Context, p piece) error {
 
 // gatherAfter lets more writes join once a piece has run.
 func (g *group) gatherAfter(p piece) {
-	if p.kind() != nil && g.tx.Postgres() {
-		// Another piece would hold every node's writes up for a further round trip.
+	// On PostgreSQL another piece would hold every node's writes up for a further round trip.
+	// On SQLite each repeats the statements of the first, which by the third is for a write or two.
+	if p.kind() != nil && (g.tx.Postgres() || g.kept > 0) {
 		g.closesAt = time.Now()
 	}
 	if g.closesAt.IsZero() {

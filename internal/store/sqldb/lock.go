@@ -29,6 +29,15 @@ func (tx *Tx) beginOnSQLite(ctx context.Context) error {
 	return tx.startFrom(ctx, found, nil)
 }
 
+// beginAgainOnSQLite undoes the whole transaction, and begins another.
+func (tx *Tx) beginAgainOnSQLite(ctx context.Context) error {
+	if _, err := tx.Exec(ctx, "ROLLBACK"); err != nil {
+		return err
+	}
+	tx.progress = progress{}
+	return tx.beginOnSQLite(ctx)
+}
+
 // beginOnPostgres begins a transaction, takes the write lock and sets a savepoint, all in one round trip.
 func (tx *Tx) beginOnPostgres(ctx context.Context) error {
 	tx.pipeline.queued.Queue("BEGIN")
