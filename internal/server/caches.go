@@ -71,6 +71,7 @@ func (p *process) openCaches(ctx context.Context, stores *store.Set) (*caches, e
 	}
 	if db != nil {
 		p.limitHeap(size)
+		p.addThreadsForTheDisk()
 	}
 	c.memory = cache.NewMemory(source, uint64(size), p.metrics)
 	stores.Feed.Subscribe(c.memory.Apply)

@@ -11,7 +11,7 @@ import (
 
 const (
 	// heapBesideCache leaves room, within the cache's size plus 300 MB, for code, stacks and SQLite.
-	heapBesideCache = 200 << 20
+	heapBesideCache = 190 << 20
 	// leastHeadroom is how much may always be allocated between two collections of a heap that is as large.
 	leastHeadroom = 96 << 20
 )
