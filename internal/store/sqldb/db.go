@@ -60,6 +60,8 @@ type DB struct {
 	applied   position
 	// caughtUp is the last moment at which this process is known to have had every change.
 	caughtUp atomic.Pointer[time.Time]
+	// partition is that of the installation, as the change log was last polled.
+	partition atomic.Int64
 }
 
 // IsPostgres reports whether a location is a PostgreSQL URL rather than a path.
@@ -71,6 +73,7 @@ func IsPostgres(location string) bool {
 // schema. It refuses a database that a newer hop has written. Metrics may be nil.
 func Open(ctx context.Context, location string, metrics prometheus.Registerer) (*DB, error) {
 	db := &DB{IDs: ids.NewAllocator(metrics)}
+	db.partition.Store(noPartition)
 	connect := db.openSQLite
 	prepare := db.prepareSQLite
 	if IsPostgres(location) {

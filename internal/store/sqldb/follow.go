@@ -60,6 +60,7 @@ func (db *DB) publishNextPage(ctx context.Context) (more bool, err error) {
 	if err != nil {
 		return false, err
 	}
+	db.partition.Store(now.partition)
 	if now.awaitsFirstWrite() || now.before(from) {
 		// The database was promoted or restored. A write makes it safe to use, and may begin a new epoch.
 		return true, db.emptyWrite(ctx)

@@ -11,17 +11,31 @@ import (
 // large because PostgreSQL locks every partition to run a prepared lookup.
 const partitionSize = 1 << 28
 
+// noPartition is in place of a partition's number until one is known to exist.
+const noPartition = -1
+
 // PartitionEnd returns the first id beyond the partition of links that holds an id.
 func PartitionEnd(id int64) int64 { return (id/partitionSize + 1) * partitionSize }
 
+// AllLinks is the table that has every link.
+const AllLinks = "links"
+
 // LinksTable names the table to ask for the links with ids from first to last, which are among the newest. If it
 // can it names their partition, since a query on all links costs PostgreSQL something for each partition.
-func (tx *Tx) LinksTable(first, last uint64) string {
-	isInOne := int64(first/partitionSize) == tx.partition && int64(last/partitionSize) == tx.partition
-	if tx.Postgres() && isInOne {
-		return partitionName("links", tx.partition)
+func (db *DB) LinksTable(first, last uint64) string {
+	return db.linksTable(db.partition.Load(), first, last)
+}
+
+// LinksTable is DB.LinksTable within a write.
+func (tx *Tx) LinksTable(first, last uint64) string { return tx.linksTable(tx.partition, first, last) }
+
+// linksTable takes the number of a partition that is known to exist.
+func (c Conn) linksTable(partition int64, first, last uint64) string {
+	isInOne := int64(first/partitionSize) == partition && int64(last/partitionSize) == partition
+	if c.Postgres() && isInOne {
+		return partitionName("links", partition)
 	}
-	return "links"
+	return AllLinks
 }
 
 func partitionName(table string, number int64) string { return fmt.Sprintf("%s_%d", table, number) }

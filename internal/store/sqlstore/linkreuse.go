@@ -35,8 +35,9 @@ func rangeOfURLKey(urlKey int64) directory.Range { return directory.Range(urlKey
 
 // readCandidates offers the search the links with its destinations, oldest first. Since a million links
 // may share one, it probes a few ranges for each, and twice as many in each further round.
+// It may miss the links from the id below on.
 func (s *Links) readCandidates(
-	ctx context.Context, conn sqldb.Conn, search *link.ReuseSearch,
+	ctx context.Context, conn sqldb.Conn, search *link.ReuseSearch, below uint64,
 ) (link.Candidates, error) {
 	if search.Remaining() == 0 {
 		return search.Candidates, nil
@@ -45,7 +46,7 @@ func (s *Links) readCandidates(
 	for wanted := range search.Wanted() {
 		keys = append(keys, directory.DestinationKey(wanted))
 	}
-	places, err := s.Directory.Find(ctx, s.directoryStore.destinationsOn(conn), keys)
+	places, err := s.Directory.Find(ctx, destinationReader{store: s.directoryStore, conn: conn, below: below}, keys)
 	if err != nil {
 		return nil, err
 	}

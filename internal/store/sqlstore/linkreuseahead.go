@@ -52,7 +52,7 @@ func (s *Links) searchAhead(ctx context.Context, batch *link.Batch) (reusable, e
 
 func (s *Links) searchAheadForAll(ctx context.Context, batches []*link.Batch) (found reusable, err error) {
 	found.searchedBelow = s.db.IDs.Issued()
-	found.candidates, err = s.readCandidates(ctx, s.db.Conn, link.Join(batches).NewReuseSearch())
+	found.candidates, err = s.readCandidates(ctx, s.db.Conn, link.Join(batches).NewReuseSearch(), found.searchedBelow)
 	return found, err
 }
 
@@ -72,7 +72,7 @@ func (s *Links) readCandidatesFrom(
 	firstRange := directory.RangeOf(int64(first))
 	lastRange := directory.RangeOf(int64(tx.IDs.Next))
 	if lastRange-firstRange >= maxRangesToCatchUp {
-		return s.readCandidates(ctx, tx.Conn, search)
+		return s.readCandidates(ctx, tx.Conn, search, tx.IDs.Next)
 	}
 	var probes []int64
 	for wanted := range search.Wanted() {

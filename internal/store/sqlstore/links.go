@@ -31,7 +31,7 @@ type Links struct {
 
 // NewLinks returns the store on a database.
 func NewLinks(db *sqldb.DB) *Links {
-	s := &Links{db: db, directoryStore: newDirectoryStore(db)}
+	s := &Links{db: db, directoryStore: &directoryStore{db: db}}
 	s.Directory = directory.New(s.directoryStore, searchedLinks{db: db})
 	s.Index = search.NewIndex(NewSearchSegments(db), searchedLinks{db: db}, s.Directory)
 	batches := sqliteBatches

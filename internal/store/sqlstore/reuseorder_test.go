@@ -124,6 +124,42 @@ func TestReuseFindsLinksMadeSinceItsSearchOnBothSidesOfAPartitionsEnd(t *testing
 	})
 }
 
+func TestReuseFindsLinksInEarlierPartitionsWhetherOrNotTheyAreListed(t *testing.T) {
+	onEachDatabase(t, func(t *testing.T, location string) {
+		s := openNode(t, location)
+		var made []*link.Link
+		makeLinkFrom := func(id int64) int64 {
+			tamper(t, s, fmt.Sprint("UPDATE installation SET stretch_end = ", code.Space, ", next_id = ", id))
+			l := &link.Link{URL: fmt.Sprint("https://example.com/", len(made))}
+			insertAll(t, s, l)
+			made = append(made, l)
+			return int64(l.ID)
+		}
+		reuseAll := func(when string) {
+			noError(t, s.db.CatchUp(t.Context()))
+			for _, l := range made {
+				batch := &link.Batch{Account: 1, Items: []link.Item{{Link: new(*l), Reuse: true}}}
+				noError(t, s.Insert(t.Context(), batch))
+				if item := batch.Items[0]; !item.Reused || item.Link.ID != l.ID {
+					t.Fatalf("%s, %s got the id %d, want %d", when, l.URL, item.Link.ID, l.ID)
+				}
+			}
+		}
+		id := makeLinkFrom(1)
+		id = makeLinkFrom(sqldb.PartitionEnd(id))
+		id = makeLinkFrom(id + 1<<directory.RangeBits)
+		reuseAll("before the directory is built")
+		noError(t, s.Directory.Update(t.Context()))
+		reuseAll("with only the newest range unlisted")
+		noError(t, s.directoryStore.RetireAll(t.Context()))
+		reuseAll("after the directory was dropped")
+		noError(t, s.Directory.Update(t.Context()))
+		reuseAll("after it was built again")
+		makeLinkFrom(sqldb.PartitionEnd(id))
+		reuseAll("with unlisted ranges in two partitions")
+	})
+}
+
 func TestBulkCallsAtOnceMakeEachReusedLinkOnce(t *testing.T) {
 	onEachDatabase(t, func(t *testing.T, location string) {
 		s := openNode(t, location)
