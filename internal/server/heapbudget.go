@@ -13,7 +13,7 @@ const (
 	// heapBesideCache leaves room, within the cache's size plus 300 MB, for code, stacks and SQLite.
 	heapBesideCache = 190 << 20
 	// leastHeadroom is how much may always be allocated between two collections of a heap that is as large.
-	leastHeadroom = 96 << 20
+	leastHeadroom = 76 << 20
 )
 
 // heapBudget has garbage collected sooner once the heap is large. Go lets a heap double between
