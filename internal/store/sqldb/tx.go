@@ -127,7 +127,7 @@ func (db *DB) writeOn(ctx context.Context, on pool, work Work) error {
 
 // runAlone runs work in a transaction of its own, which a failure leaves open.
 func (tx *Tx) runAlone(ctx context.Context, work Work) error {
-	if _, err := tx.Exec(ctx, "BEGIN"); err != nil {
+	if err := tx.Queue(ctx, "BEGIN"); err != nil {
 		return err
 	}
 	if err := runGuarded(ctx, tx, work); err != nil {
@@ -171,6 +171,26 @@ func (db *DB) WriteOne(ctx context.Context, statement string, args ...any) error
 		_, err := tx.Exec(ctx, statement, args...)
 		return err
 	})
+}
+
+// WriteStatement is WriteOne for a statement that returns rows. On PostgreSQL it commits by itself.
+func (db *DB) WriteStatement(ctx context.Context, write func(context.Context, Conn) error) error {
+	return db.writeStatements(ctx, db.pools.apart, write)
+}
+
+// WriteUntilDone repeats WriteOne until the statement changes no row.
+// It should change only so many at a time that other writes wait little.
+func (db *DB) WriteUntilDone(ctx context.Context, statement string, args ...any) error {
+	for {
+		var changed int64
+		err := db.WriteApart(ctx, func(ctx context.Context, tx *Tx) (err error) {
+			changed, err = tx.Exec(ctx, statement, args...)
+			return err
+		})
+		if err != nil || changed == 0 {
+			return err
+		}
+	}
 }
 
 // WriteLogged writes one statement, and logs the change if it touched a row.

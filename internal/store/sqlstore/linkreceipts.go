@@ -115,17 +115,8 @@ func (s *Links) ForgetReceipts(ctx context.Context) error {
 	const dropSome = `DELETE FROM receipts WHERE (account_id, once_key) IN
 		(SELECT account_id, once_key FROM receipts WHERE created_at < $1 LIMIT 1000)`
 	before := sqldb.Millis(time.Now().Add(-link.IdempotencyLifetime))
-	for {
-		var dropped int64
-		err := s.db.WriteApart(ctx, func(ctx context.Context, tx *sqldb.Tx) (err error) {
-			dropped, err = tx.Exec(ctx, dropSome, before)
-			return err
-		})
-		if err != nil {
-			return fmt.Errorf("dropping old receipts: %w", err)
-		}
-		if dropped == 0 {
-			return nil
-		}
+	if err := s.db.WriteUntilDone(ctx, dropSome, before); err != nil {
+		return fmt.Errorf("dropping old receipts: %w", err)
 	}
+	return nil
 }

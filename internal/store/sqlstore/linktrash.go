@@ -77,14 +77,8 @@ func (s *Links) Trash(ctx context.Context, account int64, since time.Time, skip,
 // EmptyTrash implements link.TrashStore. It takes several writes, so that others wait little.
 func (s *Links) EmptyTrash(ctx context.Context, before time.Time) error {
 	const statement = "DELETE FROM trash WHERE id IN (SELECT id FROM trash WHERE deleted_at < $1 LIMIT 1000)"
-	for deleted := int64(1); deleted > 0; {
-		err := s.db.WriteApart(ctx, func(ctx context.Context, tx *sqldb.Tx) (err error) {
-			deleted, err = tx.Exec(ctx, statement, sqldb.Millis(before))
-			return err
-		})
-		if err != nil {
-			return fmt.Errorf("emptying the trash: %w", err)
-		}
+	if err := s.db.WriteUntilDone(ctx, statement, sqldb.Millis(before)); err != nil {
+		return fmt.Errorf("emptying the trash: %w", err)
 	}
 	return nil
 }
