@@ -1,8 +1,11 @@
 package e2e
 
 import (
+	"fmt"
 	"slices"
 	"testing"
+
+	"golang.org/x/sync/errgroup"
 )
 
 func TestOptOutLinkActsOnlyOnPostAndAlwaysWorks(t *testing.T) {
@@ -41,6 +44,40 @@ func TestOptOutLinkActsOnlyOnPostAndAlwaysWorks(t *testing.T) {
 		next := n.shortURLsByRef("short_url", "next", numberedPeople(5), flags...)
 		equal(t, len(next), 1)
 		n.tap(next["C4"]).is(302)
+	})
+}
+
+func TestCrowdOptsOutEachOfTheirOwnAccountOnce(t *testing.T) {
+	onEachStore(t, func(t *testing.T, store string) {
+		n := serve(t, "--store", store)
+		acme := n.account("acme")
+		flags := []string{"--url", personalURL, "--message", "{short_url} Stop: {opt_out_url}"}
+		const people = 80
+		first := n.shortURLsByRef("opt_out_url", "first", numberedPeople(people), flags...)
+		second := n.shortURLsByRef("opt_out_url", "second", numberedPeople(people), flags...)
+		acmes := acme.shortURLsByRef("opt_out_url", "first", numberedPeople(people), flags...)
+
+		// Even people use the operator's links, one of them twice. Odd ones use acme's.
+		var want [2][]string
+		var crowd errgroup.Group
+		for i := range people {
+			ref := fmt.Sprint("C", i)
+			want[i%2] = append(want[i%2], ref)
+			for _, path := range [2][]string{{first[ref], first[ref], second[ref]}, {acmes[ref]}}[i%2] {
+				crowd.Go(func() error {
+					r, err := n.try("POST", n.public+"/"+path, nil)
+					if err == nil && r.status != 200 {
+						return fmt.Errorf("%s got %d", ref, r.status)
+					}
+					return err
+				})
+			}
+		}
+		must(t, crowd.Wait())
+		for i, owner := range []*node{n, acme} {
+			listed := columnOf(t, parseCSV(t, owner.hop("person", "export-opt-outs")), "ref")
+			equal(t, slices.Sorted(slices.Values(listed)), slices.Sorted(slices.Values(want[i])))
+		}
 	})
 }
 

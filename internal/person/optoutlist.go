@@ -23,7 +23,7 @@ const (
 	timeColumn = "opted_out_at"
 )
 
-// optOutsPerWrite keeps each write of an import to some tens of milliseconds.
+// optOutsPerWrite keeps each write to some tens of milliseconds.
 const optOutsPerWrite = 2000
 
 // CountOptOuts returns how many people are on the list of the named account, or of the caller's own.

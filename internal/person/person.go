@@ -15,6 +15,7 @@ import (
 	"hop/internal/account"
 	"hop/internal/campaign"
 	"hop/internal/change"
+	"hop/internal/coalesce"
 	"hop/internal/fault"
 	"hop/internal/job"
 	"hop/internal/link"
@@ -45,6 +46,9 @@ type Service struct {
 
 	// indexing lets this node index one part at a time.
 	indexing sync.Mutex
+	// batching is made by linkOptOuts.
+	batching     *coalesce.Batcher[*linkOptOut, struct{}]
+	batchingOnce sync.Once
 }
 
 // Orders is an account's orders, as far as they are one person's.
