@@ -1,7 +1,6 @@
 package main
 
 import (
-	"fmt"
 	"net/http"
 	"strings"
 	"time"
@@ -17,52 +16,77 @@ func init() {
 }
 
 // oneRecipient is a body like plainCreate.
-const oneRecipient = `{"rows":[{"customer":"@-#","name":"Asha"}],"expires":"30d"}`
+const oneRecipient = `{"rows":[{"id":"@-#","name":"Asha"}],"expires":"30d"}`
+
+// spreadCampaigns is the number of routes in create.lua.
+const spreadCampaigns = 200
+
+// addCase is one way to send single recipients.
+type addCase struct {
+	name string
+	// campaign may have a #, as create.lua's route may.
+	campaign string
+	// withKeys gives each call an idempotency key, and each of the baseline's too.
+	withKeys bool
+}
 
 func (r *Run) singleRecipients(flags ...string) {
 	hop := r.StartHop(AnyCore, flags...)
-	hop.addSingly("orders", "")
+	hop.Call(http.MethodPost, "/campaigns", object{
+		"name": "orders", "ref": "id", "message": "Hi {name}, track your order: {short_url}",
+		"url": "https://shop.example.com/sale/diwali?utm_source=sms&customer={id}",
+	}, new(object))
+	hop.addSingly(addCase{name: "one campaign", campaign: "orders"})
+	hop.addSingly(addCase{name: "with idempotency keys", campaign: "orders", withKeys: true})
+
 	// A file of this size is large enough to have blocks in the index of people.
 	file := shortRows(0, 5000)
-	campaigns := r.Size(200)
-	for n := range campaigns {
+	for n := range spreadCampaigns {
 		hop.Upload(campaignName(n), file, false)
 	}
-	hop.addSingly("returns", fmt.Sprintf(" beside %d other campaigns", campaigns))
+	hop.addSingly(addCase{name: "beside 200 other campaigns", campaign: "orders"})
+	hop.addSingly(addCase{name: "spread over those 200", campaign: strings.Replace(campaignName(0), "0", "#", 1)})
 }
 
-// addSingly makes a campaign, and has single recipients take turns with single creates.
-func (h *Hop) addSingly(name, when string) {
+// addSingly has single recipients take turns with single creates.
+func (h *Hop) addSingly(c addCase) {
 	r := h.run
-	var campaign struct{ Links float64 }
-	h.Call(http.MethodPost, "/campaigns", object{
-		"name": name, "ref": "customer", "message": "Hi {name}, track your order: {short_url}",
-		"url": "https://shop.example.com/sale/diwali?utm_source=sms&customer={customer}",
-	}, &campaign)
-	d := r.Seconds(3)
-	var creates Samples
-	answered := 0.0
-	loads := Repeat(r, func() Load {
+	d := r.Seconds(2)
+	send := func(body, route string) Load {
 		h.awaitUpkeep()
-		creates = append(creates, h.Create(plainCreate, connections, d).Rate())
-		h.awaitUpkeep()
-		defer h.Profile(r.name+" "+name, d)()
-		body := strings.ReplaceAll(oneRecipient, "@", newWord())
-		load := h.Wrk(h.Admin, "create.lua", connections, d, h.key, body, "/campaigns/"+name+"/recipients")
-		answered += load.Requests
-		return load
-	})
-	// A row that is refused has the status 200 around it too.
-	h.Call(http.MethodGet, "/campaigns/"+name, nil, &campaign)
-	if campaign.Links < answered {
-		r.Fatalf("%.0f calls were answered, but the campaign has %.0f links", answered, campaign.Links)
+		defer h.Profile(r.name+" "+c.name, d)()
+		args := []string{h.key, strings.ReplaceAll(body, "@", newWord()), route}
+		if c.withKeys {
+			args = append(args, newWord())
+		}
+		return h.Wrk(h.Admin, "create.lua", connections, d, args...)
 	}
+	create := func() Load { return send(plainCreate, "/links") }
+	add := func() Load {
+		before := h.campaignLinks()
+		load := send(oneRecipient, "/campaigns/"+c.campaign+"/recipients")
+		// A row that is refused has the status 200 around it too.
+		if added := h.campaignLinks() - before; added < load.Requests {
+			r.Fatalf("%.0f calls were answered, but %.0f links added", load.Requests, added)
+		}
+		return load
+	}
+	loads := Alternate(r, create, add)
 	r.Report(Figure{
-		Name: "recipients a second" + when, Values: Each(loads, Load.Rate),
-		Against: "single creates", Baseline: creates, Target: RatioAtLeast(1),
+		Name: c.name + ": recipients a second", Values: Each(loads[1], Load.Rate),
+		Against: "single creates", Baseline: Each(loads[0], Load.Rate), Target: RatioAtLeast(1),
 	})
-	r.Report(Figure{Name: "µs of CPU a recipient" + when, Values: Each(loads, Load.Micros)})
-	r.Report(Figure{Name: "p99" + when + ", ms", Values: Each(loads, Load.Tail)})
+	r.Report(Figure{Name: c.name + ": p99, ms", Values: Each(loads[1], Load.Tail)})
+}
+
+// campaignLinks counts the links of all campaigns.
+func (h *Hop) campaignLinks() (links float64) {
+	var page struct{ Campaigns []struct{ Links float64 } }
+	h.Call(http.MethodGet, "/campaigns?limit=1000", nil, &page)
+	for _, c := range page.Campaigns {
+		links += c.Links
+	}
+	return links
 }
 
 // awaitUpkeep waits for the indexing that creates leave to background jobs, which must not run in another's turn.

@@ -19,9 +19,12 @@ const rightPassword = "open sesame"
 
 // enterPassword posts a password as a new visitor, and returns the status.
 func (h *Hop) enterPassword(l Link, password string) int {
-	r := h.run
-	form := strings.NewReader(url.Values{"password": {password}}.Encode())
-	request, err := http.NewRequestWithContext(r.Ctx, http.MethodPost, h.URL(l.Code), form)
+	return h.run.postAsVisitor(h.URL(l.Code), url.Values{"password": {password}})
+}
+
+// postAsVisitor sends a form from a new address, and returns the reply's status.
+func (r *Run) postAsVisitor(to string, form url.Values) int {
+	request, err := http.NewRequestWithContext(r.Ctx, http.MethodPost, to, strings.NewReader(form.Encode()))
 	r.Must(err)
 	request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
 	request.Header.Set("User-Agent", phoneAgent())
