@@ -10,7 +10,7 @@ import (
 func (b *browser) goBack() {
 	b.t.Helper()
 	from := b.eval(`() => location.href`)
-	must(b.t, b.page.NavigateBack())
+	b.leave(`() => history.back()`)
 	b.until(`from => location.href != from && document.readyState == "complete" ? "" : "still at " + from`, from)
 	b.eval(`() => { window.left = false }`) // A page that the browser kept has its mark from loads.
 }
@@ -86,10 +86,10 @@ func TestTicksStayOnTheirLinksInABrowser(t *testing.T) {
 	equal(t, b.tickedLinks(), "")
 
 	// Back shows the list as it is, or else the page that the browser kept.
-	must(t, b.page.NavigateBack())
+	b.leave(`() => history.back()`)
 	b.until(`() => document.querySelector("h1")?.innerText == "Delete 2 links" || document.body.innerText.includes("had been deleted")
 		? "" : document.body.innerText`)
-	b.eval(`async () => { navigation.traverseTo(navigation.entries().findLast(e => e.url.includes("/links?link=")).key) }`)
+	b.leave(`() => { navigation.traverseTo(navigation.entries().findLast(e => e.url.includes("/links?link=")).key) }`)
 	b.until(`() => location.href.includes("/links?link=") && document.readyState == "complete" ? "" : location.href`)
 	if ticked := b.tickedLinks(); ticked != "" && ticked != "link00,link27" {
 		t.Fatalf("after Back, the ticks are on %s", ticked)

@@ -110,6 +110,20 @@ func (b *browser) eval(function string, args ...any) string {
 	return result.Value.String()
 }
 
+// leave runs a script that leaves the page. The browser may do so before it has answered.
+func (b *browser) leave(function string) {
+	b.t.Helper()
+	_, err := b.page.Timeout(time.Minute).Evaluate(rod.Eval(function).ByUser())
+	if err != nil && !strings.Contains(err.Error(), "target navigated") {
+		b.t.Fatal(err)
+	}
+}
+
+func (b *browser) reload() {
+	b.t.Helper()
+	b.loads(func() { b.leave(`() => location.reload()`) })
+}
+
 // until waits for a JavaScript function to return "", or else fails with what it last returned.
 func (b *browser) until(function string, args ...any) {
 	b.t.Helper()

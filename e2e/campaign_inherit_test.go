@@ -240,7 +240,7 @@ func TestBrowserCampaignSurvivesBackReloadAndDoubleTap(t *testing.T) {
 		b.eval(`() => { const button = document.querySelector("[value=create]"); button.click(); button.click() }`)
 		b.sees("#done", "kept is made", "16 messages in all", "6 because of other characters")
 	}
-	b.loads(func() { must(t, b.page.Reload()) })
+	b.reload()
 	makeLinks()
 	b.sees("#done", "Download the result now")
 	b.download("Download kept-send.csv", "kept-send.csv")
@@ -250,7 +250,7 @@ func TestBrowserCampaignSurvivesBackReloadAndDoubleTap(t *testing.T) {
 	// An unload handler keeps the page out of the back-forward cache, so that Back must build it anew.
 	b.eval(`() => addEventListener("unload", () => {})`)
 	b.follow("Open the report")
-	b.loads(func() { b.eval(`() => { setTimeout(() => history.back()) }`) })
+	b.loads(func() { b.leave(`() => history.back()`) })
 	makeLinks()
 	b.sees("#done", "these are the same links")
 	equal(t, n.api("GET", "/campaigns/kept", nil).text("links"), "16")

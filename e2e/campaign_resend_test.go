@@ -108,7 +108,7 @@ func TestSendingAgainInABrowser(t *testing.T) {
 	b.sees("#done", "3 links")
 	contains(t, b.download("Download sale-again.csv", "sale-again.csv"), "Hi N0: "+links[0], "Hi N2: "+links[2])
 	b.fill("#message", "Last day: {short_url}")
-	b.loads(func() { must(t, b.page.Reload()) })
+	b.reload()
 	b.choose(file)
 	b.press("Remind those who did not tap")
 	b.sees("#done", "2 links", "1 tapped")
