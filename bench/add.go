@@ -3,7 +3,6 @@ package main
 import (
 	"net/http"
 	"strings"
-	"time"
 )
 
 func init() {
@@ -87,11 +86,4 @@ func (h *Hop) campaignLinks() (links float64) {
 		links += c.Links
 	}
 	return links
-}
-
-// awaitUpkeep waits for the indexing that creates leave to background jobs, which must not run in another's turn.
-func (h *Hop) awaitUpkeep() {
-	const longerThanTheJobsWait = 2200 * time.Millisecond
-	time.Sleep(longerThanTheJobsWait)
-	h.AwaitIdle(time.Minute)
 }

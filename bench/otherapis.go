@@ -76,8 +76,7 @@ func otherAPIsOnOneAccount(r *Run) {
 		hop.TapAndCount(r.Taps(links), time.Second)
 		hop.AwaitIndex()
 		hop.sendOther(shlinkList) // as a client does first, which has the node read its click log
-		time.Sleep(2 * time.Second)
-		hop.AwaitIdle(time.Minute) // until the links are counted too
+		hop.awaitUpkeep()         // until the links are counted too
 		for _, c := range otherAPICalls(subjects{link: links[len(links)/2]}) {
 			byCall = append(byCall, Repeat(r, func() float64 { return timeCall(c, hop.sendOther) }))
 		}

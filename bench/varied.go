@@ -87,3 +87,10 @@ func (h *Hop) AwaitIndex() {
 	})
 	h.run.Logf("waited %.0f s for the search index", seconds)
 }
+
+// awaitUpkeep waits for the indexing that creates leave to background jobs, which must not run in another's turn.
+func (h *Hop) awaitUpkeep() {
+	const longerThanTheJobsWait = 2200 * time.Millisecond
+	time.Sleep(longerThanTheJobsWait)
+	h.AwaitIdle(time.Minute)
+}

@@ -27,11 +27,7 @@ func TestNewRecipientIsLookedForInTheirOwnCampaignOnly(t *testing.T) {
 	equal(t, n.addRows("orders", orderRows(0, 1))[0].Status, 200)
 	n.stop()
 
-	// A session has reported its reads by the time it has gone.
-	becomes(t, 1, func() (sessions int) {
-		server.Query(t, "SELECT count(*) FROM pg_stat_activity WHERE backend_type = 'client backend'", &sessions)
-		return sessions
-	})
+	server.AwaitNoSessions(t)
 	var rows, scansByPart int
 	server.Query(t, "SELECT seq_tup_read + idx_tup_fetch FROM pg_stat_user_tables WHERE relname = 'people_index'", &rows)
 	server.Query(t, "SELECT idx_scan FROM pg_stat_user_indexes WHERE indexrelname = 'people_index_by_part'", &scansByPart)

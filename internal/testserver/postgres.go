@@ -248,3 +248,16 @@ func Main(m interface{ Run() int }) {
 	}
 	os.Exit(status)
 }
+
+// AwaitNoSessions waits until every client has gone, by when each has reported what it read.
+func (s *PostgresServer) AwaitNoSessions(tb TB) {
+	tb.Helper()
+	Eventually(tb, func() error {
+		var sessions int
+		s.Query(tb, "SELECT count(*) FROM pg_stat_activity WHERE backend_type = 'client backend'", &sessions)
+		if sessions != 1 { // the one that asks
+			return fmt.Errorf("%d sessions are open", sessions)
+		}
+		return nil
+	})
+}

@@ -10,6 +10,8 @@ type dialect interface {
 	List(values any) any
 	// SelectIntegers is a query for the integers in a parameter made by List.
 	SelectIntegers(parameter string) string
+	// JSONItems is a table of the items of a JSON array in a parameter. Its column is named value.
+	JSONItems(parameter string) string
 	// ILike is the LIKE that ignores the case of ASCII letters.
 	ILike() string
 	// insertRows is Tx.InsertRows for at least one row.

@@ -32,8 +32,8 @@ type group struct {
 	// writes has every write that has joined, and todo the pieces still to run, in order.
 	writes []*write
 	todo   []piece
-	// kept counts the pieces that have succeeded.
-	kept int
+	// hasKept says that a piece has succeeded.
+	hasKept bool
 	// No write joins after closesAt, or once mergedRows has reached groupRows.
 	closesAt   time.Time
 	mergedRows int
@@ -115,7 +115,7 @@ func (g *group) runNext(ctx context.Context) (committed bool, lost error) {
 	p := g.todo[0]
 	g.todo = g.todo[1:]
 	// Behind a savepoint SQLite copies every page that is changed, so there is none until there is work to protect.
-	if g.kept > 0 {
+	if g.hasKept {
 		if err := tx.openSavepoint(ctx); err != nil {
 			return false, err
 		}
@@ -134,7 +134,7 @@ func (g *group) runNext(ctx context.Context) (committed bool, lost error) {
 		err = tx.keep(ctx)
 	}
 	if err == nil {
-		g.kept++
+		g.hasKept = true
 		return committed, nil
 	}
 
@@ -172,7 +172,7 @@ func (g *group) run(ctx context.Context, p piece) error {
 func (g *group) gatherAfter(p piece) {
 	// On PostgreSQL another piece would hold every node's writes up for a further round trip.
 	// On SQLite each repeats the statements of the first, which by the third is for a write or two.
-	if p.kind() != nil && (g.tx.Postgres() || g.kept > 0) {
+	if p.kind() != nil && (g.tx.Postgres() || g.hasKept) {
 		g.closesAt = time.Now()
 	}
 	if g.closesAt.IsZero() {

@@ -61,6 +61,10 @@ func (postgres) SelectIntegers(parameter string) string {
 	return "SELECT unnest(" + parameter + "::bigint[])"
 }
 
+func (postgres) JSONItems(parameter string) string {
+	return "json_array_elements(" + parameter + "::text::json)"
+}
+
 func (postgres) ILike() string { return `COLLATE "C" ILIKE` }
 
 func (postgres) List(values any) any { return values }

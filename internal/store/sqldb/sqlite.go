@@ -134,6 +134,8 @@ func (sqlite) SelectIntegers(parameter string) string {
 	return "SELECT value FROM json_each(" + parameter + ")"
 }
 
+func (sqlite) JSONItems(parameter string) string { return "json_each(" + parameter + ")" }
+
 func (sqlite) ILike() string { return "LIKE" }
 
 func (sqlite) List(values any) any {

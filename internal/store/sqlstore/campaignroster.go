@@ -92,14 +92,8 @@ func (s *Campaigns) DeleteRecipients(ctx context.Context, part *campaign.Part) e
 		"DELETE FROM people_index" + ofPart +
 			" AND (first_id, bucket) IN (SELECT first_id, bucket FROM people_index" + ofPart + " LIMIT 256)",
 	} {
-		for deleted := int64(1); deleted > 0; {
-			err := s.db.WriteApart(ctx, func(ctx context.Context, tx *sqldb.Tx) (err error) {
-				deleted, err = tx.Exec(ctx, statement, part.Campaign, part.ID())
-				return err
-			})
-			if err != nil {
-				return err
-			}
+		if err := s.db.WriteUntilDone(ctx, statement, part.Campaign, part.ID()); err != nil {
+			return err
 		}
 	}
 	return nil

@@ -64,13 +64,9 @@ func (t linkTally) save(ctx context.Context, tx *sqldb.Tx, id int64) error {
 	if err != nil {
 		return fmt.Errorf("encoding counts of links: %w", err)
 	}
-	given := "json_each($1)"
-	if tx.Postgres() {
-		given = "json_array_elements($1::text::json)"
-	}
 	upsert := `INSERT INTO link_counts (account_id, tag, range_no, spelling, links)
 		SELECT CAST(value->>0 AS BIGINT), value->>1, CAST(value->>2 AS BIGINT), value->>3, CAST(value->>4 AS BIGINT)
-		FROM ` + given + ` WHERE $2 < (SELECT next_id FROM link_counts_end)
+		FROM ` + tx.JSONItems("$1") + ` WHERE $2 < (SELECT next_id FROM link_counts_end)
 		ON CONFLICT (account_id, tag, range_no)
 		DO UPDATE SET links = link_counts.links + excluded.links, spelling = excluded.spelling`
 	if err := tx.Queue(ctx, upsert, string(text), id); err != nil {

@@ -1,7 +1,6 @@
 package sqlstore
 
 import (
-	"fmt"
 	"math"
 	"slices"
 	"testing"
@@ -64,14 +63,7 @@ func TestPagesOfAQuietAccountPassOverNoOtherRows(t *testing.T) {
 // rowsRead returns, by table, how many rows the sessions so far have read. It waits for them to end.
 func rowsRead(t *testing.T, server *testserver.PostgresServer) map[string]int {
 	t.Helper()
-	testserver.Eventually(t, func() error {
-		var sessions int
-		server.Query(t, "SELECT count(*) FROM pg_stat_activity WHERE backend_type = 'client backend'", &sessions)
-		if sessions > 1 {
-			return fmt.Errorf("%d sessions are open", sessions)
-		}
-		return nil
-	})
+	server.AwaitNoSessions(t)
 	byTable := map[string]int{}
 	for _, table := range []string{"links_0", "campaigns", "changes", "change_blocks"} {
 		var read int

@@ -81,13 +81,13 @@ func (s *Replies) claimAll(ctx context.Context, claims []*replyClaim) (none stru
 		rows = append(rows, []any{claim.account, hex.EncodeToString([]byte(claim.hash))})
 	}
 	list, _ := json.Marshal(rows) // Numbers and text always encode.
-	given, hash := "json_each($1)", "unhex(value->>1)"
+	hash := "unhex(value->>1)"
 	if s.db.Postgres() {
-		given, hash = "json_array_elements($1::text::json)", "decode(value->>1, 'hex')"
+		hash = "decode(value->>1, 'hex')"
 	}
 	// SQLite needs the WHERE to tell ON CONFLICT from the ON of a join.
 	insert := `INSERT INTO replies (account_id, once_key, sealed, expires_at)
-		SELECT CAST(value->>0 AS BIGINT), ` + hash + `, '', $2 FROM ` + given + ` WHERE TRUE
+		SELECT CAST(value->>0 AS BIGINT), ` + hash + `, '', $2 FROM ` + s.db.JSONItems("$1") + ` WHERE TRUE
 		ON CONFLICT DO NOTHING RETURNING account_id, once_key`
 	expires := sqldb.Millis(time.Now().Add(link.IdempotencyLifetime))
 
