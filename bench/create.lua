@@ -18,6 +18,7 @@ end
 
 function request()
   n = n + 1
-  local key = stem and "Idempotency-Key: " .. stem .. n .. "\r\n" or ""
+  -- Keys come in no order, as the UUIDs that clients send do.
+  local key = stem and "Idempotency-Key: " .. math.random(1e9) .. stem .. n .. "\r\n" or ""
   return heads[n % routes] .. key .. "\r\n" .. body:format(n, n)
 end

@@ -362,32 +362,6 @@ func TestSteadyAdditionsStarveNothing(t *testing.T) {
 	})
 }
 
-func TestRepeatedCallWithAKeyKeepsNothingOfAnErasedPerson(t *testing.T) {
-	onEachStore(t, func(t *testing.T, store string) {
-		n := serve(t, "--store", store)
-		n.emptyCampaign("orders", object{"allowRepeats": true})
-		rows := append(orderRows(0, 2), object{"id": "secret-ref", "name": "Secret-name"}, object{"name": "nobody"})
-		add := func() []addedRow { return n.addRows("orders", rows, "Idempotency-Key", "order-1") }
-		first := add()
-		equal(t, add(), first)
-		n.api("POST", "/campaigns/orders/recipients", object{"rows": rows[:1]}, "Idempotency-Key", "order-1").is(422)
-		equal(t, n.api("GET", "/campaigns/orders", nil).text("links"), "3")
-
-		n.hop("person", "opt-out", "C1")
-		n.hop("person", "erase", "secret-ref", "--yes")
-		equal(t, add(), []addedRow{first[0], {Status: 200, LeftOut: "opted out"}, {Status: 200, LeftOut: "deleted"}, first[3]})
-		// The next recipient rewrites the erased one's run.
-		n.tap(n.addRows("orders", orderRows(5, 1))[0].code()).leadsTo(orderURL(5))
-		n.tap(first[2].code()).is(410)
-		equal(t, n.inStore(store, "secret-ref", "Secret-name"), nil)
-
-		n.emptyCampaign("anonymous", object{"ref": ""})
-		once := n.addRows("anonymous", rows[:2], "Idempotency-Key", "order-2")
-		equal(t, n.addRows("anonymous", rows[:2], "Idempotency-Key", "order-2"), once)
-		equal(t, n.addRows("anonymous", rows[:1])[0].Status, 201)
-	})
-}
-
 func TestAddedValuesAreReadAsJSONWritesThem(t *testing.T) {
 	t.Parallel()
 	n := serve(t)

@@ -1,20 +1,13 @@
 package api
 
 import (
-	"bytes"
 	"context"
-	"crypto/sha256"
-	"encoding/json"
-	"errors"
-	"fmt"
 	"slices"
 
 	"hop/internal/account"
 	"hop/internal/campaign"
 	"hop/internal/fault"
-	"hop/internal/idempotency"
 	"hop/internal/jsonfast"
-	"hop/internal/link"
 )
 
 type addRecipientsInput struct {
@@ -85,55 +78,6 @@ func (a *API) campaignAdding(campaigns *campaign.Service) {
 		summary: "Add up to 10,000 recipients, each with its own status; a repeat gets the same link",
 		maxBody: maxBulkBody,
 	}, func(ctx context.Context, caller account.Caller, in *addRecipientsInput) (*campaign.AddReply, error) {
-		if e := exchangeOf(ctx); e.request.Header.Get(idempotencyHeader) != "" {
-			return a.addRecipientsOnce(ctx, e, campaigns, in)
-		}
-		return campaigns.AddRecipients(ctx, caller, in.ref(), in.body)
+		return campaigns.AddRecipients(ctx, caller, in.ref(), in.body, in.IdempotencyKey)
 	})
-}
-
-// addRecipientsOnce serves a call with an idempotency key. A saved reply would outlive the
-// erasure of its people, so only a receipt is saved, and a repeat's reply is made anew from that.
-func (a *API) addRecipientsOnce(
-	ctx context.Context, e *exchange, campaigns *campaign.Service, in *addRecipientsInput,
-) (*campaign.AddReply, error) {
-	body, err := json.Marshal(in.body)
-	if err != nil {
-		return nil, fmt.Errorf("encoding the request: %w", err)
-	}
-	fingerprint := sha256.Sum256(append([]byte(e.request.URL.RequestURI()+"\n"), body...))
-	key, err := a.idempotencyKey(e)
-	if err != nil {
-		return nil, err
-	}
-	saved, err := key.Claim(ctx, maxClaimWait)
-	if errors.Is(err, idempotency.ErrUnfinished) {
-		// The first call may have been cut off, which matters only if rows could be added twice.
-		if harmless, _ := campaigns.FindsRepeats(ctx, e.caller, in.ref()); harmless {
-			return campaigns.AddRecipients(ctx, e.caller, in.ref(), in.body)
-		}
-	}
-	if err != nil {
-		return nil, explainClaim(err)
-	}
-	if saved != nil {
-		if !bytes.Equal(saved.Fingerprint, fingerprint[:]) {
-			return nil, link.ErrIdempotencyMismatch
-		}
-		var receipt campaign.Receipt
-		if err := json.Unmarshal(saved.Body, &receipt); err != nil {
-			return nil, fmt.Errorf("reading the first call's receipt: %w", err)
-		}
-		return campaigns.RepeatAddition(ctx, e.caller, in.ref(), in.body, receipt)
-	}
-
-	// If the caller hangs up, the outcome must still be known, since the retry will ask for it.
-	reply, err := campaigns.AddRecipients(context.WithoutCancel(ctx), e.caller, in.ref(), in.body)
-	if err != nil {
-		key.Finish(ctx, nil)
-		return nil, err
-	}
-	receipt, _ := json.Marshal(reply.Receipt) // Numbers and booleans always encode.
-	key.Finish(ctx, &idempotency.Reply{Fingerprint: fingerprint[:], Body: receipt})
-	return reply, nil
 }

@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"net/http"
-	"slices"
 	"strings"
 	"time"
 
@@ -19,8 +17,6 @@ import (
 const (
 	// MaxAddedRows is how many recipients one call can add.
 	MaxAddedRows = 10_000
-	// rowsPerAddition is how many of them go into one write, so that other writes wait little.
-	rowsPerAddition = 500
 	// maxFilledMessage bounds a recipient's message, in bytes.
 	maxFilledMessage = 16 << 10
 	// expiresColumn has a row's own expiry, unless the campaign has another use for it.
@@ -37,8 +33,6 @@ type AddRequest struct {
 type AddReply struct {
 	Results []AddResult `json:"results"`
 	Notes   []string    `json:"notes,omitempty" doc:"What the sender should know before sending."`
-	// Receipt is what RepeatAddition needs in order to give this reply again.
-	Receipt Receipt `json:"-"`
 }
 
 // AddResult is what became of one row. Only one with a ShortURL is to get a message.
@@ -57,8 +51,9 @@ var errCampaignChanged = overtaken{error: fault.Unavailable.Errorf("the campaign
 
 // AddRecipients adds rows to a campaign as a file would, each with its own outcome.
 // A row that the campaign has already is answered with the link that it has.
+// With an idempotency key, a repeat of the call gets the first one's outcomes and adds no one.
 func (s *Service) AddRecipients(
-	ctx context.Context, caller account.Caller, ref Ref, request AddRequest,
+	ctx context.Context, caller account.Caller, ref Ref, request AddRequest, idempotencyKey string,
 ) (*AddReply, error) {
 	if err := s.Limits.Admit(ctx, caller); err != nil {
 		return nil, err
@@ -66,8 +61,12 @@ func (s *Service) AddRecipients(
 	if len(request.Rows) == 0 || len(request.Rows) > MaxAddedRows {
 		return nil, fault.InvalidIn("rows", "rows must have from 1 to 10,000 recipients, not %d", len(request.Rows))
 	}
+	idempotency, err := newIdempotency(idempotencyKey, ref.Name, request)
+	if err != nil {
+		return nil, err
+	}
 	if in := s.intakes.get(intakeKey{account: caller.Account, name: ref.Name}); in != nil && ref.Account == "" {
-		call := addCall{service: s, intake: in, actor: caller.Name}
+		call := addCall{service: s, intake: in, actor: caller.Name, idempotency: idempotency}
 		reply, err := call.run(ctx, request)
 		// Until the store has confirmed the remembered campaign, a refusal may be due to its age.
 		if call.confirmed {
@@ -79,7 +78,7 @@ func (s *Service) AddRecipients(
 		if err != nil {
 			return nil, err
 		}
-		call := addCall{service: s, intake: in, actor: caller.Name}
+		call := addCall{service: s, intake: in, actor: caller.Name, idempotency: idempotency}
 		reply, err := call.run(ctx, request)
 		if attempt == maxAttempts || !errors.As(err, new(overtaken)) {
 			return reply, err
@@ -92,6 +91,8 @@ type addCall struct {
 	service *Service
 	intake  *intake
 	actor   string
+	// idempotency is nil if the call has no key.
+	idempotency *link.Idempotency
 
 	byTemplate, byOwnURL *plan // nil until a row needs them
 	// confirmed says that a write has been made, or may have been, so that the call must not start again.
@@ -100,27 +101,26 @@ type addCall struct {
 
 func (call *addCall) run(ctx context.Context, request AddRequest) (*AddReply, error) {
 	c := call.intake.campaign
+	expiresAt, refusal := ownExpiry(c, request.Expires)
 	if c.expired() {
-		return nil, errExpired(c)
+		refusal = errExpired(c)
 	}
-	expiresAt, err := ownExpiry(c, request.Expires)
-	if err != nil {
-		return nil, err
+	// An earlier call with the same key may have been in time.
+	if refusal != nil && call.idempotency == nil {
+		return nil, refusal
 	}
 	rows := make([]newRecipient, len(request.Rows))
-	var sound []*newRecipient
 	for i, values := range request.Rows {
-		row := &rows[i]
-		row.plan, err = call.planFor(values)
+		plan, err := call.planFor(values)
 		if err != nil {
 			return nil, err
 		}
-		row.err = call.check(row, values, expiresAt)
-		if row.err == nil && row.outcome.isRecipient() {
-			sound = append(sound, row)
-		}
+		row := &rows[i]
+		row.plan = plan
+		row.problem = call.check(row, values, expiresAt)
+		row.err = cmp.Or(refusal, row.problem)
 	}
-	if err := call.save(ctx, sound); err != nil {
+	if err := call.save(ctx, rows, refusal); err != nil {
 		return nil, err
 	}
 	return call.reply(ctx, rows), nil
@@ -131,10 +131,9 @@ func (call *addCall) reply(ctx context.Context, rows []newRecipient) *AddReply {
 	c := call.intake.campaign
 	var summary Summary
 	summary.describe(c)
-	reply := &AddReply{Results: make([]AddResult, len(rows)), Notes: summary.Notes, Receipt: make(Receipt, len(rows))}
+	reply := &AddReply{Results: make([]AddResult, len(rows)), Notes: summary.Notes}
 	for i := range rows {
 		row := &rows[i]
-		reply.Receipt[i] = receiptOf(row)
 		if row.run != nil && row.err == nil {
 			_, deleted, err := call.service.currentLink(ctx, row.run, c.Match(row.run, row.id))
 			row.err = err
@@ -216,70 +215,6 @@ func (call *addCall) check(row *newRecipient, values JSONRow, expiresAt time.Tim
 	row.takeFrom(p)
 	row.kept.ExpiresAt = expiresAt
 	return nil
-}
-
-// save stores the rows that are new, and takes their links from the account's quota.
-func (call *addCall) save(ctx context.Context, rows []*newRecipient) error {
-	// A retry needs no quota, so a refusal counts only if a row turns out to be new.
-	spent, refusal := call.approve(ctx, rows)
-	defer func() {
-		for _, row := range rows {
-			if row.err == nil && row.id != 0 && row.outcome == sent {
-				spent -= row.plan.linksEach()
-			}
-		}
-		if spent > 0 {
-			rows[0].plan.policy.refund(ctx, spent)
-		}
-	}()
-	for done := 0; done < len(rows); done += rowsPerAddition {
-		addition := &Addition{
-			Campaign: call.intake.campaign, actor: call.actor, refusal: refusal,
-			rows: rows[done:min(len(rows), done+rowsPerAddition)],
-		}
-		err := call.service.addWhenResumed(ctx, addition)
-		call.confirmed = call.confirmed || !addition.outdated
-		if err != nil {
-			err = fmt.Errorf("saving the recipients: %w", err)
-		} else if addition.outdated {
-			err = errCampaignChanged
-		}
-		if err == nil {
-			continue
-		}
-		for _, row := range rows[done:] {
-			row.err = err
-		}
-		if done == 0 {
-			return err
-		}
-		break
-	}
-	if refusal != nil && slices.ContainsFunc(rows, func(row *newRecipient) bool { return row.err != nil }) {
-		return refusal
-	}
-	return nil
-}
-
-// approve has each plan's policy pass its rows. It returns how many links it has taken from the quota.
-func (call *addCall) approve(ctx context.Context, rows []*newRecipient) (spent int64, err error) {
-	for _, p := range []*plan{call.byTemplate, call.byOwnURL} {
-		var links int64
-		for _, row := range rows {
-			if row.plan == p && !row.kept.HeldOut {
-				links += p.linksEach()
-			}
-		}
-		if links == 0 {
-			continue
-		}
-		// The policy may change the campaign that it is given, which other requests are reading.
-		if err := p.policy.approve(ctx, new(*p.campaign), links); err != nil {
-			return spent, err
-		}
-		spent += links
-	}
-	return spent, nil
 }
 
 func (call *addCall) result(row *newRecipient) AddResult {

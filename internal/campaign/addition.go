@@ -14,8 +14,8 @@ import (
 
 // AddStore saves recipients that come without a file.
 type AddStore interface {
-	// Add reads the campaign's Tail and what is Known of the rows' people, calls
-	// Grow and saves the Growth, all in one write. Additions that wait together may share it.
+	// Add reads the campaign's Tail and what is Known of the rows' people, calls Grow, and saves
+	// the Growth and any NewReceipt, all in one write. Additions that wait together may share it.
 	Add(ctx context.Context, addition *Addition) error
 	// PauseAdditions makes the campaign's Tail say that it is Paused, until a time.
 	PauseAdditions(ctx context.Context, campaign int64, until time.Time) error
@@ -26,17 +26,25 @@ type Addition struct {
 	// Campaign is the one against which the rows were checked.
 	Campaign *Campaign
 	actor    string
-	rows     []*newRecipient
+	// idempotency is nil if the call has no key.
+	idempotency *link.Idempotency
+	// asked is a stretch of the call's rows, and rows those of them that passed their checks.
+	asked []newRecipient
+	rows  []*newRecipient
 	// refusal, if set, is the error of every row that is not in the campaign yet.
 	refusal error
 	// outdated says that the campaign has changed since, and so that no row was saved.
 	outdated bool
 	// paused says that no row was saved because the campaign takes none at the moment.
 	paused bool
+	// earlier is the receipt of an addition with the same key, if that is why no row was saved.
+	earlier *Receipt
+	// receipt is the addition's own.
+	receipt *Receipt
 }
 
 // Len is the number of rows.
-func (a *Addition) Len() int { return len(a.rows) }
+func (a *Addition) Len() int { return len(a.asked) }
 
 // EachKey visits the keys of each row's person and phone number, as the index
 // of people has them, with the buckets in which they can be.
@@ -60,6 +68,8 @@ type newRecipient struct {
 	variant  uint8
 	segments []string
 	kept     link.Row
+	// problem is why the row has failed its checks.
+	problem error
 
 	// A write sets these. The id and expiry of a repeat are those of the row that it repeats.
 	outcome   outcome
@@ -96,6 +106,8 @@ type Known struct {
 	// of their phone numbers. Runs has their runs, by number.
 	Recipients map[int64][]uint64
 	Runs       map[uint64]*link.Run
+	// Receipts has those under the additions' keys. Grow adds the new ones.
+	Receipts map[link.ReceiptKey]*Receipt
 }
 
 // earlierRows returns a campaign's known recipients, the first of each identity.
@@ -146,13 +158,15 @@ func (k *Known) phoneOwners(c *Campaign) phoneOwners {
 }
 
 // Grow gives the additions to one campaign the outcomes that they would have had one after
-// another. It returns what is to be saved, or nil. It changes only the additions, and can be repeated.
+// another. It returns what is to be saved, or nil. It can be repeated, with what is known afresh.
 func Grow(ctx context.Context, ids IDSource, tail Tail, known *Known, additions []*Addition) (*Growth, error) {
 	var current []*Addition
 	for _, addition := range additions {
 		addition.outdated = tail.Missing || addition.Campaign.Version != tail.Version
 		addition.paused = tail.Paused && !addition.outdated
-		if !addition.outdated && !addition.paused {
+		addition.earlier = nil
+		addition.receipt = nil
+		if !addition.outdated && !addition.paused && known.claimKey(addition) {
 			current = append(current, addition)
 		}
 	}
@@ -194,6 +208,9 @@ func Grow(ctx context.Context, ids IDSource, tail Tail, known *Known, additions 
 		row.id = first.id
 		row.run = first.run
 		row.expiresAt = first.expiresAt
+	}
+	for _, addition := range current {
+		addition.fillReceipt()
 	}
 	return growth, nil
 }

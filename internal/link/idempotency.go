@@ -27,6 +27,29 @@ type Idempotency struct {
 	Fingerprint []byte
 }
 
+// ReceiptKey is an idempotency key within its account.
+type ReceiptKey struct {
+	Account int64
+	Key     string
+}
+
+// KeyIn returns the key within an account, or the zero ReceiptKey for nil.
+func (i *Idempotency) KeyIn(account int64) ReceiptKey {
+	if i == nil {
+		return ReceiptKey{}
+	}
+	return ReceiptKey{Account: account, Key: i.Key}
+}
+
+// OfPart returns the Idempotency of the part of a call that begins at an item, or nil for nil.
+func (i *Idempotency) OfPart(start int) *Idempotency {
+	if i == nil || start == 0 {
+		return i
+	}
+	// No header can hold a line break, so no caller has this key.
+	return &Idempotency{Key: fmt.Sprintf("%s\n%d", i.Key, start), Fingerprint: i.Fingerprint}
+}
+
 // newIdempotency returns nil if there is no key.
 func newIdempotency(key string, requests []Request) (*Idempotency, error) {
 	if key == "" {

@@ -88,10 +88,6 @@ func (b *Batch) part(start, end int) *Batch {
 	if len(part.Items) < len(b.Items) {
 		part.Preview = nil
 	}
-	if start > 0 && b.Idempotency != nil {
-		// No header can hold a line break, so no caller has this key.
-		key := fmt.Sprintf("%s\n%d", b.Idempotency.Key, start)
-		part.Idempotency = &Idempotency{Key: key, Fingerprint: b.Idempotency.Fingerprint}
-	}
+	part.Idempotency = b.Idempotency.OfPart(start)
 	return &part
 }

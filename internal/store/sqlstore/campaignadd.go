@@ -43,6 +43,10 @@ func (s *Campaigns) addAll(ctx context.Context, tx *sqldb.Tx, additions []*campa
 	if err != nil {
 		return fmt.Errorf("reading the campaigns' ends and their people: %w", err)
 	}
+	facts.known.Receipts, err = readAdditionReceipts(ctx, tx, additions)
+	if err != nil {
+		return err
+	}
 	for id, additions := range byCampaign {
 		tail := facts.tails[id]
 		growth, err := campaign.Grow(ctx, campaignTx{tx: tx}, tail.Tail, &facts.known, additions)
@@ -63,7 +67,31 @@ func (s *Campaigns) addAll(ctx context.Context, tx *sqldb.Tx, additions []*campa
 			s.lastTail.Store(&tail)
 		}
 	}
-	return nil
+	return saveAdditionReceipts(ctx, tx, additions)
+}
+
+func readAdditionReceipts(
+	ctx context.Context, tx *sqldb.Tx, additions []*campaign.Addition,
+) (map[link.ReceiptKey]*campaign.Receipt, error) {
+	keys := make([]link.ReceiptKey, len(additions))
+	for i, addition := range additions {
+		keys[i] = addition.Key()
+	}
+	receipts := map[link.ReceiptKey]*campaign.Receipt{}
+	collect := func(key link.ReceiptKey, fingerprint []byte, rows []campaign.RowReceipt) {
+		receipts[key] = &campaign.Receipt{Fingerprint: fingerprint, Rows: rows}
+	}
+	return receipts, eachReceipt(ctx, tx, keys, collect)
+}
+
+func saveAdditionReceipts(ctx context.Context, tx *sqldb.Tx, additions []*campaign.Addition) error {
+	var receipts newReceipts
+	for _, addition := range additions {
+		if receipt := addition.NewReceipt(); receipt != nil {
+			receipts.add(addition.Key(), receipt.Fingerprint, receipt.Rows)
+		}
+	}
+	return receipts.save(ctx, tx)
 }
 
 // MayFill implements campaign.IDSource.

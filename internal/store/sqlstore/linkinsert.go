@@ -98,7 +98,7 @@ func (s *Links) insertAll(ctx context.Context, tx *sqldb.Tx, insertions []*inser
 
 	var toPark []int64
 	var repeats []*insertion
-	withReceipt := map[receiptKey]*link.Batch{}
+	withReceipt := map[link.ReceiptKey]*link.Batch{}
 	for _, in := range insertions {
 		key := receiptKeyOf(in.batch)
 		if withReceipt[key] != nil {

@@ -2,59 +2,30 @@ package sqlstore
 
 import (
 	"context"
-	"database/sql"
-	"encoding/json"
 	"fmt"
-	"time"
 
 	"hop/internal/link"
 	"hop/internal/store/sqldb"
 )
 
-var (
-	receiptColumns = []string{"account_id", "once_key", "fingerprint", "outcomes", "created_at"}
-	receiptsByKey  = lookupByName{
-		columns: "account_id, once_key, fingerprint, outcomes",
-		table:   "receipts", scope: "account_id", name: "once_key",
-	}
-)
-
-// receiptKey is an idempotency key within its account.
-type receiptKey struct {
-	account int64
-	key     string
-}
-
 // receiptKeyOf returns the zero key for a batch that has no idempotency key.
-func receiptKeyOf(batch *link.Batch) receiptKey {
-	if batch.Idempotency == nil {
-		return receiptKey{}
-	}
-	return receiptKey{account: batch.Account, key: batch.Idempotency.Key}
-}
+func receiptKeyOf(batch *link.Batch) link.ReceiptKey { return batch.Idempotency.KeyIn(batch.Account) }
 
 // saveReceipts stores the receipts of batches that have been inserted.
-func saveReceipts(ctx context.Context, tx *sqldb.Tx, batches map[receiptKey]*link.Batch) error {
-	var values []any
+func saveReceipts(ctx context.Context, tx *sqldb.Tx, batches map[link.ReceiptKey]*link.Batch) error {
+	var receipts newReceipts
 	for key, batch := range batches {
 		receipt := batch.Receipt()
-		outcomes, err := json.Marshal(receipt.Outcomes)
-		if err != nil {
-			return fmt.Errorf("encoding a receipt: %w", err)
-		}
-		values = append(values, key.account, key.key, receipt.Fingerprint, string(outcomes), sqldb.Millis(time.Now()))
+		receipts.add(key, receipt.Fingerprint, receipt.Outcomes)
 	}
-	if err := tx.QueueRows(ctx, "receipts", receiptColumns, values); err != nil {
-		return fmt.Errorf("saving receipts: %w", err)
-	}
-	return nil
+	return receipts.save(ctx, tx)
 }
 
 // replayStored answers the insertions whose idempotency keys have a receipt, and returns the others.
 func replayStored(ctx context.Context, tx *sqldb.Tx, insertions []*insertion) (fresh []*insertion, err error) {
 	receipts, err := readReceipts(ctx, tx, insertions)
 	if err != nil {
-		return nil, fmt.Errorf("looking for receipts: %w", err)
+		return nil, err
 	}
 	if len(receipts) == 0 {
 		return insertions, nil
@@ -78,25 +49,18 @@ func replayStored(ctx context.Context, tx *sqldb.Tx, insertions []*insertion) (f
 	return fresh, nil
 }
 
-func readReceipts(ctx context.Context, tx *sqldb.Tx, insertions []*insertion) (map[receiptKey]*link.Receipt, error) {
-	keys := map[int64][]string{}
-	for _, in := range insertions {
-		if batch := in.batch; batch.Idempotency != nil {
-			keys[batch.Account] = append(keys[batch.Account], batch.Idempotency.Key)
-		}
+func readReceipts(
+	ctx context.Context, tx *sqldb.Tx, insertions []*insertion,
+) (map[link.ReceiptKey]*link.Receipt, error) {
+	keys := make([]link.ReceiptKey, len(insertions))
+	for i, in := range insertions {
+		keys[i] = receiptKeyOf(in.batch)
 	}
-	receipts := map[receiptKey]*link.Receipt{}
-	collect := func(rows *sql.Rows) error {
-		var key receiptKey
-		var outcomes []byte
-		receipt := new(link.Receipt)
-		if err := rows.Scan(&key.account, &key.key, &receipt.Fingerprint, &outcomes); err != nil {
-			return err
-		}
-		receipts[key] = receipt
-		return json.Unmarshal(outcomes, &receipt.Outcomes)
+	receipts := map[link.ReceiptKey]*link.Receipt{}
+	collect := func(key link.ReceiptKey, fingerprint []byte, outcomes []link.Outcome) {
+		receipts[key] = &link.Receipt{Fingerprint: fingerprint, Outcomes: outcomes}
 	}
-	return receipts, receiptsByKey.each(ctx, tx, keys, collect)
+	return receipts, eachReceipt(ctx, tx, keys, collect)
 }
 
 // replayFrom gives a batch the outcomes of one that was inserted under the same key in this write.
@@ -108,15 +72,4 @@ func replayFrom(first, repeat *link.Batch) error {
 		}
 	}
 	return repeat.Replay(first.Receipt(), links)
-}
-
-// ForgetReceipts drops the idempotency keys that are past their lifetime.
-func (s *Links) ForgetReceipts(ctx context.Context) error {
-	const dropSome = `DELETE FROM receipts WHERE (account_id, once_key) IN
-		(SELECT account_id, once_key FROM receipts WHERE created_at < $1 LIMIT 1000)`
-	before := sqldb.Millis(time.Now().Add(-link.IdempotencyLifetime))
-	if err := s.db.WriteUntilDone(ctx, dropSome, before); err != nil {
-		return fmt.Errorf("dropping old receipts: %w", err)
-	}
-	return nil
 }
