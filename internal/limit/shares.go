@@ -3,6 +3,8 @@ package limit
 import (
 	"context"
 	"sync"
+
+	"golang.org/x/sync/semaphore"
 )
 
 type accountKey struct{}
@@ -28,7 +30,7 @@ type Shares[Key comparable] struct {
 
 // share is one party's places.
 type share struct {
-	taken chan struct{}
+	taken *semaphore.Weighted
 	users int // those who hold a place or wait for one
 }
 
@@ -39,15 +41,19 @@ func NewShares[Key comparable](size int) *Shares[Key] {
 
 // Take waits for one of a party's places, in order of arrival, or for the context to end.
 func (s *Shares[Key]) Take(ctx context.Context, key Key) (release func(), err error) {
+	return s.TakeMany(ctx, key, 1)
+}
+
+// TakeMany is Take for several places, or for all if the party has fewer.
+func (s *Shares[Key]) TakeMany(ctx context.Context, key Key, places int) (release func(), err error) {
+	weight := int64(min(places, s.size))
 	own := s.join(key)
-	select {
-	case own.taken <- struct{}{}:
-	case <-ctx.Done():
+	if err := own.taken.Acquire(ctx, weight); err != nil {
 		s.leave(key, own)
-		return nil, ctx.Err()
+		return nil, err
 	}
 	return func() {
-		<-own.taken
+		own.taken.Release(weight)
 		s.leave(key, own)
 	}, nil
 }
@@ -57,7 +63,7 @@ func (s *Shares[Key]) join(key Key) *share {
 	defer s.mu.Unlock()
 	own := s.byKey[key]
 	if own == nil {
-		own = &share{taken: make(chan struct{}, s.size)}
+		own = &share{taken: semaphore.NewWeighted(int64(s.size))}
 		s.byKey[key] = own
 	}
 	own.users++

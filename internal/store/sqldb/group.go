@@ -46,7 +46,7 @@ func (g *group) add(next *write) {
 		g.todo = slices.Insert(g.todo, 0, piece{next})
 		return
 	}
-	g.mergedRows += next.rows
+	g.mergedRows += next.weight
 	for i, p := range g.todo {
 		if p.kind() == next.kind {
 			g.todo[i] = append(p, next)

@@ -46,7 +46,7 @@ func NewMerger[Item any](db *DB, work func(ctx context.Context, tx *Tx, items []
 
 // Write is DB.Write for an item that will take about so many rows.
 func (m *Merger[Item]) Write(ctx context.Context, item Item, rows int) error {
-	merged := &write{kind: &m.kind, item: item, rows: rows}
+	merged := &write{kind: &m.kind, item: item, weight: rows}
 	if _, isJob := ctx.Value(termKey{}).(*term); isJob {
 		// A job's write fails if its lease is lost, which must fail no other.
 		alone := func(ctx context.Context, tx *Tx) error { return m.kind.work(ctx, tx, []*write{merged}) }

@@ -9,7 +9,6 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
 
-	"hop/internal/fault"
 	"hop/internal/limit"
 )
 
@@ -121,7 +120,7 @@ func (c Conn) takeShare(ctx context.Context) (release func(), err error) {
 	}
 	release, err = c.shares.Take(ctx, account)
 	if err != nil {
-		return nil, fault.Unavailable.Errorf("the database is too busy").Because(err)
+		return nil, errTooBusy(err)
 	}
 	return release, nil
 }

@@ -87,13 +87,13 @@ func (tx *Tx) InsertRows(ctx context.Context, table string, columns []string, va
 // returns once it is durable. If work fails, all that it did is undone. Work
 // that waits together is committed together, so each should take milliseconds.
 func (db *DB) Write(ctx context.Context, work Work) error {
-	return db.writer.submit(ctx, db.writer.queue, &write{work: fenced(ctx, work)})
+	return db.writer.submit(ctx, db.writer.queue, &write{work: fenced(ctx, work), weight: plainWeight})
 }
 
 // WriteLarge is Write for work that takes tens of milliseconds. However many
 // such writes are waiting here, any other write waits for only one of them.
 func (db *DB) WriteLarge(ctx context.Context, work Work) error {
-	return db.writer.submit(ctx, db.writer.largeQueue, &write{work: fenced(ctx, work)})
+	return db.writer.submit(ctx, db.writer.largeQueue, &write{work: fenced(ctx, work), weight: largeWeight})
 }
 
 // WriteApart is Write for bulk work that takes no ids and logs no changes.

@@ -6,7 +6,6 @@ import (
 	"sync"
 	"time"
 
-	"hop/internal/fault"
 	"hop/internal/job"
 )
 
@@ -19,12 +18,13 @@ const (
 	largeBlobs = 128 << 10
 )
 
-// write is one call of DB.Write, which has work, or of Merger.Write, which has a kind, an item and rows.
+// write is one call of DB.Write, which has work, or of Merger.Write, which has a kind and an item.
 type write struct {
 	work Work
 	kind *mergedKind
 	item any
-	rows int
+	// weight is about how many rows a merged write has, or how many another is worth.
+	weight int
 
 	err  error
 	done chan struct{} // closed once err is final
@@ -35,9 +35,9 @@ type write struct {
 type writer struct {
 	db    *DB
 	pool  *sql.DB
-	queue chan *write
+	queue writeQueue
 	// largeQueue has the writes of WriteLarge. Each begins a group, which the waiting small writes then join.
-	largeQueue chan *write
+	largeQueue writeQueue
 
 	// life ends when the database is closed.
 	life    context.Context
@@ -56,8 +56,8 @@ type writer struct {
 
 func newWriter(db *DB, pool *sql.DB) *writer {
 	w := &writer{db: db, pool: pool, largeCommit: make(chan struct{}, 1)}
-	w.queue = make(chan *write)
-	w.largeQueue = make(chan *write)
+	w.queue = newWriteQueue()
+	w.largeQueue = newWriteQueue()
 	w.life, w.stop = context.WithCancel(context.Background())
 	w.running.Go(w.serve)
 	return w
@@ -70,14 +70,10 @@ func (w *writer) close() error {
 }
 
 // submit hands a write to the writer through one of its queues, and waits for the outcome.
-func (w *writer) submit(ctx context.Context, queue chan<- *write, queued *write) error {
+func (w *writer) submit(ctx context.Context, queue writeQueue, queued *write) error {
 	queued.done = make(chan struct{})
-	select {
-	case queue <- queued:
-	case <-w.life.Done():
-		return fault.Unavailable.Errorf("the server is shutting down")
-	case <-ctx.Done():
-		return fault.Unavailable.Errorf("the database is too busy").Because(ctx.Err())
+	if err := queue.handOver(ctx, w.life, queued); err != nil {
+		return err
 	}
 	<-queued.done
 	return queued.err
@@ -88,9 +84,9 @@ func (w *writer) serve() {
 	defer w.disconnect()
 	for {
 		select {
-		case first := <-w.queue:
+		case first := <-w.queue.writes:
 			w.serveGroup(first)
-		case first := <-w.largeQueue:
+		case first := <-w.largeQueue.writes:
 			w.serveGroup(first)
 		case <-w.life.Done():
 			return
@@ -100,7 +96,7 @@ func (w *writer) serve() {
 
 // serveGroup commits a write and those that wait behind it, and tells each its outcome.
 func (w *writer) serveGroup(first *write) {
-	g := group{queue: w.queue}
+	g := group{queue: w.queue.writes}
 	g.add(first)
 	err := job.Guard(writerName, func() error { return w.commitGroup(&g) })
 	if err != nil {

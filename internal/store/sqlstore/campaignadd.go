@@ -13,9 +13,12 @@ import (
 	"hop/internal/store/sqldb"
 )
 
+// recipientWeight is how many links are saved in the time of one recipient, who must first be looked for.
+const recipientWeight = 4
+
 // Add implements campaign.Store.
 func (s *Campaigns) Add(ctx context.Context, addition *campaign.Addition) error {
-	return s.additions.Write(ctx, addition, addition.Len())
+	return s.additions.Write(ctx, addition, recipientWeight*addition.Len())
 }
 
 // PauseAdditions implements campaign.Store.
