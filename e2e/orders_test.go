@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -122,5 +123,44 @@ func TestOrdersAreErasedMovedAndKeptApart(t *testing.T) {
 		moved.hop("import", moved.file("all.jsonl", n.hop("export")))
 		equal(t, moved.orders(), before)
 		contains(t, moved.hop("orders", "import", moved.file("again.csv", n.hop("orders", "export"))), "3,000 unchanged")
+	})
+}
+
+func TestOrdersThatAreSentAtOnceEachGetTheirOwnSummary(t *testing.T) {
+	onEachStore(t, func(t *testing.T, store string) {
+		n := serve(t, "--store", store)
+		at := time.Date(2027, 1, 1, 10, 0, 0, 0, time.UTC)
+		// Two clients send each order, as after a timeout. A call has from one to three.
+		const pairs, calls = 12, 8
+		var summaries [2][pairs * calls]struct{ Orders, Added, Replaced, Unchanged int }
+		var clients sync.WaitGroup
+		for client := range 2 * pairs {
+			clients.Go(func() {
+				for call := client / 2; call < pairs*calls; call += pairs {
+					var orders []object
+					for i := range 1 + call%3 {
+						orders = append(orders, anOrder(fmt.Sprint(call, "-", i), fmt.Sprint("C", call), at, "5", "INR"))
+					}
+					if r, err := n.tryAPI("POST", "/orders", object{"orders": orders}); err == nil {
+						_ = json.Unmarshal([]byte(r.body), &summaries[client%2][call]) // A failure leaves zeros.
+					}
+				}
+			})
+		}
+		clients.Wait()
+
+		var want []string
+		for call := range pairs * calls {
+			size := 1 + call%3
+			first, second := summaries[0][call], summaries[1][call]
+			equal(t, []int{first.Orders, second.Orders}, []int{size, size})
+			equal(t, []int{first.Added, first.Unchanged}, []int{second.Unchanged, second.Added})
+			equal(t, first.Added+second.Added, size)
+			for i := range size {
+				want = append(want, fmt.Sprintf("%d-%d C%[1]d 2027-01-01T10:00:00Z 5.00 INR", call, i))
+			}
+		}
+		slices.Sort(want)
+		equal(t, n.orders(), want)
 	})
 }

@@ -96,6 +96,20 @@ func (b *batch) put(id, ref string, f Figures) (number int, replaced *Figures) {
 	return len(b.rows) - 1, nil
 }
 
+// join appends the rows of another batch of the account, unless the two have an id in common.
+func (b *batch) join(other *batch) (joined bool) {
+	for i := range other.rows {
+		if b.numberOf(other.namesOf(&other.rows[i]).id()) >= 0 {
+			return false
+		}
+	}
+	for i := range other.rows {
+		n := other.namesOf(&other.rows[i])
+		b.put(string(n.id()), string(n.ref()), other.rows[i].Figures)
+	}
+	return true
+}
+
 // maxName bounds an id, in bytes, as references are bounded.
 const maxName = 255
 

@@ -6,7 +6,6 @@ import (
 	"io"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/dustin/go-humanize/english"
 	"golang.org/x/sync/semaphore"
@@ -106,7 +105,18 @@ func (s *Service) Import(ctx context.Context, caller account.Caller, file io.Rea
 	if err != nil {
 		return nil, inFile(err)
 	}
-	return summary, s.finish(ctx, caller, b, summary, nearMissRecipients)
+	if err := s.describe(ctx, caller.Account, b, summary, nearMissRecipients); err != nil {
+		return nil, err
+	}
+	fates, err := s.save(ctx, caller.Account, b, summary.DryRun)
+	if err != nil {
+		return nil, err
+	}
+	summary.count(fates)
+	if !summary.DryRun {
+		s.recordImport(ctx, caller.Name, caller.Account, summary.Added+summary.Replaced)
+	}
+	return summary, nil
 }
 
 // inFile marks an error as being about the file, unless it is about an option.
@@ -120,72 +130,21 @@ func inFile(err error) error {
 	return fault.In("file", err)
 }
 
-// Add adds orders that a program gives, all or none. Of two with one id, the later counts.
-func (s *Service) Add(ctx context.Context, caller account.Caller, orders []Order) (*Summary, error) {
-	if err := caller.Require(account.Writer); err != nil {
-		return nil, err
-	}
-	if len(orders) == 0 || len(orders) > MaxPerCall {
-		return nil, fault.InvalidIn("orders", "give from 1 to 10,000 orders, not %d; a file can have more", len(orders))
-	}
-	b := s.newBatch(caller.Account)
-	for i := range orders {
-		if field, err := orders[i].addTo(b); err != nil {
-			field = fmt.Sprintf("orders[%d].%s", i, field)
-			return nil, fault.InvalidIn(field, "%s: %s", field, fault.From(err))
-		}
-	}
-	summary := new(Summary)
-	return summary, s.finish(ctx, caller, b, summary, len(orders)*nearMissRecipients/MaxPerCall)
-}
-
-// addTo checks the order. With an error it returns the field at fault.
-func (o *Order) addTo(b *batch) (field string, err error) {
-	id := strings.TrimSpace(o.ID)
-	if err := checkName("it", id); err != nil {
-		return "id", err
-	}
-	if o.Ref == nil {
-		return "ref", fault.Invalid.Errorf(`it is missing: give "" for a guest`)
-	}
-	ref := strings.TrimSpace(*o.Ref)
-	if err := checkName("it", ref); ref != "" && err != nil {
-		return "ref", err
-	}
-	at, err := time.Parse(time.RFC3339, o.Time)
-	if err != nil || at.Unix() <= 0 || at.UTC().Year() > 9999 {
-		return "time", fault.Invalid.Errorf("%.60q is not a time such as 2027-01-31T19:00:00+05:30", o.Time)
-	}
-	f := Figures{Time: at.UnixMilli()}
-	f.Currency, err = money.ParseCurrency(o.Currency)
-	if err != nil {
-		return "currency", err
-	}
-	f.Amount, err = f.Currency.ParseDecimal(o.Amount)
-	if err != nil {
-		return "amount", err
-	}
-	b.put(id, ref, f)
-	return "", nil
-}
-
-// finish saves a batch and completes its summary. It compares unmatched references with so many recipients'.
-func (s *Service) finish(ctx context.Context, caller account.Caller, b *batch, summary *Summary, compared int) error {
+// describe sums up a batch that is not saved yet. It compares unmatched references with so many recipients'.
+func (s *Service) describe(ctx context.Context, account int64, b *batch, summary *Summary, compared int) error {
 	summary.Orders = int64(len(b.rows))
 	var revenue money.Sums
 	for i := range b.rows {
 		revenue.Add(b.rows[i].Currency, b.rows[i].Amount)
 	}
 	summary.Revenue = revenue.Texts()
-	if err := s.matchRefs(ctx, caller.Account, b, summary, compared); err != nil {
-		return err
-	}
-	if err := s.save(ctx, caller.Account, b, summary); err != nil {
-		return err
-	}
-	if changed := summary.Added + summary.Replaced; changed > 0 && !summary.DryRun {
+	return s.matchRefs(ctx, account, b, summary, compared)
+}
+
+// recordImport writes to the audit log how many orders someone has added or replaced, if any.
+func (s *Service) recordImport(ctx context.Context, actor string, account, changed int64) {
+	if changed > 0 {
 		subject := english.Plural(int(changed), "order", "")
-		s.Audit.Record(ctx, change.Change{Actor: caller.Name, Account: caller.Account, Action: Imported, Subject: subject})
+		s.Audit.Record(ctx, change.Change{Actor: actor, Account: account, Action: Imported, Subject: subject})
 	}
-	return nil
 }

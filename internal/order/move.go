@@ -43,7 +43,8 @@ func (s *Service) AddMoved(ctx context.Context, account int64, orders []Order, d
 				orders[i].ID, field, fault.From(err))
 		}
 	}
-	summary := Summary{DryRun: dryRun}
-	err := s.save(ctx, account, b, &summary)
+	fates, err := s.save(ctx, account, b, dryRun)
+	var summary Summary
+	summary.count(fates)
 	return summary.Added, err
 }

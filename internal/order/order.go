@@ -1,7 +1,8 @@
 // Package order owns an account's orders: reading them from files and calls, and keeping them for results.
 //
 // Start with import.go, which reads a file (columns.go, file.go) into a batch (batch.go) and saves
-// it (save.go). Orders are stored in pages by day and person (page.go), and found by id through hints (hints.go).
+// it (save.go), or with add.go for calls. Orders are stored in pages by day and person (page.go),
+// and found by id through hints (hints.go).
 package order
 
 import (
@@ -10,8 +11,6 @@ import (
 	"io"
 	"sync"
 	"time"
-
-	"golang.org/x/sync/semaphore"
 
 	"hop/internal/account"
 	"hop/internal/campaign"
@@ -37,7 +36,7 @@ type Service struct {
 	IndexPeople func(ctx context.Context, account int64) error
 
 	mu     sync.Mutex
-	queues map[int64]*semaphore.Weighted // of each account's writers on this node
+	queues map[int64]*queue // by account
 }
 
 // Order is an order as users give and get it.

@@ -17,11 +17,11 @@ const (
 	moved                 // it replaces an order of another day or person, which has been removed
 )
 
-// save stores a batch, and counts its rows' fates in the summary. An interruption may leave
-// some of the batch's orders out, but none twice, so the same batch again completes it.
-func (s *Service) save(ctx context.Context, account int64, b *batch, summary *Summary) error {
+// save stores a batch, and returns its rows' fates. An interruption may leave some
+// of the batch's orders out, but none twice, so the same batch again completes it.
+func (s *Service) save(ctx context.Context, account int64, b *batch, dryRun bool) ([]fate, error) {
 	if len(b.rows) == 0 {
-		return nil
+		return nil, nil
 	}
 	fates := make([]fate, len(b.rows))
 	err := s.write(ctx, account, func(w *writer) error {
@@ -39,28 +39,32 @@ func (s *Service) save(ctx context.Context, account int64, b *batch, summary *Su
 				return true
 			}
 			fates[number] = compare(stored, &b.rows[number].Figures)
-			if summary.DryRun {
+			if dryRun {
 				return true
 			}
 			*stored = b.rows[number].Figures
 			return fates[number] != moved
 		})
-		if err != nil || summary.DryRun {
+		if err != nil || dryRun {
 			return err
 		}
 		return addRows(ctx, w, hints, b, fates)
 	})
+	return fates, err
+}
+
+// count adds the fates of rows to the summary.
+func (s *Summary) count(fates []fate) {
 	for _, fate := range fates {
 		switch fate {
 		case added:
-			summary.Added++
+			s.Added++
 		case unchanged:
-			summary.Unchanged++
+			s.Unchanged++
 		default:
-			summary.Replaced++
+			s.Replaced++
 		}
 	}
-	return err
 }
 
 func compare(stored, given *Figures) fate {

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"hop/internal/campaign"
+	"hop/internal/coalesce"
 	"hop/internal/fault"
 )
 
@@ -19,6 +20,8 @@ const (
 	lockTime = 20 * time.Second
 	// lockPoll is how often a writer asks for a lock that another node holds.
 	lockPoll = 25 * time.Millisecond
+	// callWait is how long calls may take to be saved. They may have to wait for the largest file.
+	callWait = 5 * time.Minute
 	// rowsPerWrite and campaign.BytesPerBatch keep a write from holding up others.
 	rowsPerWrite = 1024
 )
@@ -34,25 +37,38 @@ type writer struct {
 	bytes int
 }
 
-func (s *Service) queue(account int64) *semaphore.Weighted {
+// queue is where an account's writers on this node wait.
+type queue struct {
+	turn  *semaphore.Weighted
+	calls coalesce.Batcher[*addCall, struct{}]
+}
+
+func (s *Service) queue(account int64) *queue {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.queues == nil {
-		s.queues = map[int64]*semaphore.Weighted{}
+		s.queues = map[int64]*queue{}
 	}
 	if s.queues[account] == nil {
-		s.queues[account] = semaphore.NewWeighted(1)
+		saveCalls := func(ctx context.Context, calls []*addCall) (none struct{}, err error) {
+			s.saveCalls(ctx, account, calls)
+			return none, nil
+		}
+		s.queues[account] = &queue{
+			turn:  semaphore.NewWeighted(1),
+			calls: coalesce.Batcher[*addCall, struct{}]{Name: "orders", Concurrency: 1, Timeout: callWait, Fetch: saveCalls},
+		}
 	}
 	return s.queues[account]
 }
 
 // write runs work as the only writer of an account's orders on any node.
 func (s *Service) write(ctx context.Context, account int64, work func(*writer) error) error {
-	queue := s.queue(account)
-	if err := queue.Acquire(ctx, 1); err != nil {
+	turn := s.queue(account).turn
+	if err := turn.Acquire(ctx, 1); err != nil {
 		return fmt.Errorf("waiting for other orders to be saved: %w", err)
 	}
-	defer queue.Release(1)
+	defer turn.Release(1)
 	w := &writer{store: s.Store, account: account, holder: rand.Int64() | 1, pages: map[int64]*Page{}}
 	err := w.lock(ctx)
 	if err == nil {
