@@ -3,6 +3,7 @@ package e2e
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	"golang.org/x/sync/errgroup"
@@ -77,6 +78,34 @@ func TestCrowdOptsOutEachOfTheirOwnAccountOnce(t *testing.T) {
 		for i, owner := range []*node{n, acme} {
 			listed := columnOf(t, parseCSV(t, owner.hop("person", "export-opt-outs")), "ref")
 			equal(t, slices.Sorted(slices.Values(listed)), slices.Sorted(slices.Values(want[i])))
+		}
+	})
+}
+
+func TestOptOutsAndOptInsAtOnceLeaveTheListAsTheAuditLogTellsIt(t *testing.T) {
+	onEachStore(t, func(t *testing.T, store string) {
+		n := serve(t, "--store", store)
+		owners := []*node{n.account("acme"), n.account("zenith")}
+		var crowd errgroup.Group
+		for client := range 32 {
+			crowd.Go(func() error {
+				for turn := range 20 {
+					method := []string{"PUT", "DELETE"}[(client/2+turn)%2]
+					r, err := owners[client%2].tryAPI(method, fmt.Sprintf("/people/C%d/opt-out", turn%3), nil)
+					if err != nil || r.status >= 300 {
+						return fmt.Errorf("%s: %+v: %w", method, r, err)
+					}
+				}
+				return nil
+			})
+		}
+		must(t, crowd.Wait())
+		for _, owner := range owners {
+			owner.hop("person", "opt-out", "C0")
+			listed := columnOf(t, parseCSV(t, owner.hop("person", "export-opt-outs")), "ref")
+			audit := owner.api("GET", "/audit?limit=1000", nil).is(200).body
+			equal(t, len(listed), strings.Count(audit, "person.opt_out")-strings.Count(audit, "person.opt_in"))
+			equal(t, slices.Contains(listed, "C0"), true)
 		}
 	})
 }

@@ -15,32 +15,20 @@ import (
 func (s *Service) AddMovedOptOuts(
 	ctx context.Context, caller account.Caller, owner int64, people []OptOut, dryRun bool,
 ) (added int, err error) {
-	keys := make([]campaign.PersonKey, len(people))
+	wanted := make([]*OptOutChange, len(people))
 	for i, entry := range people {
 		if entry.Person == campaign.NoPerson || entry.At.IsZero() || !isText(entry.Ref) {
 			return 0, fault.Invalid.Errorf("an opt-out in the export is damaged")
 		}
-		keys[i] = entry.Person
+		wanted[i] = importedOptOut(owner, entry)
 	}
 	if len(people) == 0 {
 		return 0, nil
 	}
 	err = s.Store.Write(ctx, func(ctx context.Context, tx Tx) error {
-		listed, err := tx.OptedOutAmong(ctx, owner, keys)
+		changes, err := effective(ctx, tx, wanted)
 		if err != nil {
 			return err
-		}
-		isListed := map[campaign.PersonKey]bool{}
-		for _, key := range listed {
-			isListed[key] = true
-		}
-		var changes []OptOutChange
-		for _, entry := range people {
-			if !isListed[entry.Person] {
-				isListed[entry.Person] = true
-				joined := OptOutChange{OptOut: entry, Account: owner, OptedOut: true, Source: FromImport}
-				changes = append(changes, joined)
-			}
 		}
 		added = len(changes)
 		if added == 0 || dryRun {

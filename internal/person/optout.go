@@ -2,7 +2,6 @@ package person
 
 import (
 	"context"
-	"fmt"
 	"time"
 
 	"github.com/dustin/go-humanize/english"
@@ -10,7 +9,6 @@ import (
 	"hop/internal/account"
 	"hop/internal/campaign"
 	"hop/internal/change"
-	"hop/internal/link"
 )
 
 // OptOut is one person on an account's list. Ref is empty for someone who was erased.
@@ -48,60 +46,52 @@ func (s *Service) SetOptedOut(ctx context.Context, caller account.Caller, ref Re
 	if err != nil {
 		return err
 	}
-	common := OptOutChange{Account: who.account, OptedOut: optedOut, Source: FromSender}
-	_, err = s.changeList(ctx, caller, common, []OptOut{{Person: who.key, Ref: who.ref}})
-	return err
+	request := &listRequest{actor: caller.Name, wanted: OptOutChange{
+		OptOut: OptOut{Person: who.key, Ref: who.ref}, Account: who.account, OptedOut: optedOut, Source: FromSender,
+	}}
+	return s.changeList(ctx, request)
 }
 
-// changeList is applyChanges in a write of its own, with an entry in the audit log.
-func (s *Service) changeList(
-	ctx context.Context, caller account.Caller, common OptOutChange, people []OptOut,
-) (changed int, err error) {
-	entry := change.Change{Actor: caller.Name, Account: common.Account, Action: OptedIn}
-	if common.OptedOut {
+// ListKey is a person on one account's list.
+type ListKey struct {
+	Account int64
+	Person  campaign.PersonKey
+}
+
+func (c *OptOutChange) key() ListKey { return ListKey{Account: c.Account, Person: c.Person} }
+
+// effective returns those of the changes that would change something if they were made in order.
+func effective(ctx context.Context, tx Tx, wanted []*OptOutChange) ([]*OptOutChange, error) {
+	keys := make([]ListKey, len(wanted))
+	for i, c := range wanted {
+		keys[i] = c.key()
+	}
+	isListed, err := tx.OptedOutAmong(ctx, keys)
+	if err != nil {
+		return nil, err
+	}
+	var changes []*OptOutChange
+	for _, c := range wanted {
+		if isListed[c.key()] != c.OptedOut {
+			isListed[c.key()] = c.OptedOut
+			changes = append(changes, c)
+		}
+	}
+	return changes, nil
+}
+
+// auditEntry is the entry for the same change to so many people.
+func (c *OptOutChange) auditEntry(actor string, people int) change.Change {
+	entry := change.Change{
+		Actor: actor, Account: c.Account, Action: OptedIn, Subject: english.Plural(people, "person", "people"),
+	}
+	if c.OptedOut {
 		entry.Action = OptedOut
 	}
-	err = s.Store.Write(ctx, func(ctx context.Context, tx Tx) (err error) {
-		changed, err = applyChanges(ctx, tx, common, people)
-		if changed > 0 {
-			entry.Subject = english.Plural(changed, "person", "people")
-			tx.Log(entry)
-		}
-		return err
-	})
-	if err != nil {
-		return 0, fmt.Errorf("changing the list of opt-outs: %w", err)
-	}
-	return changed, nil
+	return entry
 }
 
-// applyChanges makes the same change for some people, and returns for how many it changed anything.
-func applyChanges(ctx context.Context, tx Tx, common OptOutChange, people []OptOut) (int, error) {
-	keys := make([]campaign.PersonKey, len(people))
-	for i, person := range people {
-		keys[i] = person.Person
-	}
-	listed, err := tx.OptedOutAmong(ctx, common.Account, keys)
-	if err != nil {
-		return 0, err
-	}
-	isListed := make(map[campaign.PersonKey]bool, len(people))
-	for _, key := range listed {
-		isListed[key] = true
-	}
-	var changes []OptOutChange
-	now := link.Now()
-	for _, person := range people {
-		if isListed[person.Person] == common.OptedOut {
-			continue
-		}
-		isListed[person.Person] = common.OptedOut
-		common.OptOut = person
-		common.At = now
-		changes = append(changes, common)
-	}
-	if len(changes) == 0 {
-		return 0, nil
-	}
-	return len(changes), tx.SaveOptOutChanges(ctx, changes)
+// importedOptOut is a person's joining an account's list by a file or an export.
+func importedOptOut(account int64, person OptOut) *OptOutChange {
+	return &OptOutChange{OptOut: person, Account: account, OptedOut: true, Source: FromImport}
 }

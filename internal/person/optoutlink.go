@@ -1,21 +1,14 @@
 package person
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"slices"
-	"time"
 
 	"hop/internal/campaign"
-	"hop/internal/coalesce"
 	"hop/internal/fault"
 	"hop/internal/job"
 	"hop/internal/link"
 )
-
-// optOutBatchTimeout bounds the wait for a store that has hung.
-const optOutBatchTimeout = 20 * time.Second
 
 // OptOutByLink opts out the person whose opt-out link this is, even if they were erased or the
 // campaign is gone. It fails with NotFound if it is not known who that is.
@@ -33,77 +26,14 @@ func (s *Service) OptOutByLink(ctx context.Context, m *link.Match) error {
 	if err != nil || !since.IsZero() {
 		return err
 	}
-	request := &linkOptOut{match: m}
+	request := &listRequest{match: m, wanted: OptOutChange{
+		Account: m.Account(), OptedOut: true, Source: FromLink, Campaign: m.Campaign.Name,
+	}}
 	if person.Ref == "" { // Finding the reference takes further reads, which many must not add up in one write.
-		s.optOutTogether(ctx, []*linkOptOut{request})
+		s.changeTogether(ctx, []*listRequest{request})
 		return request.err
 	}
-	if _, err := s.linkOptOuts().Do(ctx, request); err != nil {
-		return fault.Unavailable.Errorf("the database is too busy").Because(err)
-	}
-	return request.err
-}
-
-// linkOptOut is one use of an opt-out link.
-type linkOptOut struct {
-	match *link.Match
-	err   error // set by the write
-}
-
-// linkOptOuts lets those who wait together share writes, since many people opt out right after a send.
-func (s *Service) linkOptOuts() *coalesce.Batcher[*linkOptOut, struct{}] {
-	s.batchingOnce.Do(func() {
-		s.batching = &coalesce.Batcher[*linkOptOut, struct{}]{
-			Name: "opt-outs", Concurrency: 1, Timeout: optOutBatchTimeout, Fetch: s.optOutByCampaign,
-		}
-	})
-	return s.batching
-}
-
-func (s *Service) optOutByCampaign(ctx context.Context, requests []*linkOptOut) (none struct{}, err error) {
-	byCampaign := map[int64][]*linkOptOut{}
-	for _, request := range requests {
-		id := request.match.Campaign.ID
-		byCampaign[id] = append(byCampaign[id], request)
-	}
-	for _, ofCampaign := range byCampaign {
-		for some := range slices.Chunk(ofCampaign, optOutsPerWrite) {
-			s.optOutTogether(ctx, some)
-		}
-	}
-	return none, nil
-}
-
-// optOutTogether gives requests of one campaign their outcomes, in one write.
-func (s *Service) optOutTogether(ctx context.Context, requests []*linkOptOut) {
-	first := requests[0].match
-	common := OptOutChange{Account: first.Account(), OptedOut: true, Source: FromLink, Campaign: first.Campaign.Name}
-	var numbers []uint64
-	for _, request := range requests {
-		numbers = append(numbers, request.match.ID/link.RunSize)
-	}
-	err := s.Store.Write(ctx, func(ctx context.Context, tx Tx) error {
-		// Read again, or the reference of someone who has just been erased would be stored.
-		runs, err := tx.Runs(ctx, numbers)
-		if err != nil {
-			return fmt.Errorf("reading the recipients: %w", err)
-		}
-		var people []OptOut
-		for _, request := range requests {
-			var person OptOut
-			person, request.err = s.namedPersonIn(ctx, tx, runs, request.match)
-			if request.err == nil {
-				people = append(people, person)
-			} else if !fault.Is(request.err, fault.NotFound) {
-				return request.err
-			}
-		}
-		_, err = applyChanges(ctx, tx, common, people)
-		return err
-	})
-	for _, request := range requests {
-		request.err = cmp.Or(err, request.err)
-	}
+	return s.changeList(ctx, request)
 }
 
 // namedPersonIn is personIn, with a reference if any campaign still has it.

@@ -13,6 +13,7 @@ import (
 	"hop/internal/campaign"
 	"hop/internal/change"
 	"hop/internal/fault"
+	"hop/internal/link"
 	"hop/internal/table"
 )
 
@@ -109,10 +110,9 @@ func (s *Service) ImportOptOuts(
 		return result, aboutFile(err)
 	}
 
-	var batch []OptOut
+	var batch []*OptOutChange
 	save := func() error {
-		common := OptOutChange{Account: owner, OptedOut: true, Source: FromImport}
-		added, err := s.changeList(ctx, caller, common, batch)
+		added, err := s.addToList(ctx, caller, batch)
 		result.Added += added
 		result.Already += len(batch) - added
 		batch = batch[:0]
@@ -123,7 +123,8 @@ func (s *Service) ImportOptOuts(
 			result.Foreign++
 			return nil
 		}
-		batch = append(batch, person)
+		person.At = link.Now()
+		batch = append(batch, importedOptOut(owner, person))
 		if len(batch) < optOutsPerWrite {
 			return nil
 		}
@@ -134,6 +135,23 @@ func (s *Service) ImportOptOuts(
 	}
 	err = save()
 	return result, err
+}
+
+// addToList saves some of a file's people, and returns how many of them were new.
+func (s *Service) addToList(ctx context.Context, caller account.Caller, wanted []*OptOutChange) (added int, err error) {
+	err = s.Store.Write(ctx, func(ctx context.Context, tx Tx) error {
+		changes, err := effective(ctx, tx, wanted)
+		added = len(changes)
+		if err != nil || added == 0 {
+			return err
+		}
+		tx.Log(changes[0].auditEntry(caller.Name, added))
+		return tx.SaveOptOutChanges(ctx, changes)
+	})
+	if err != nil {
+		return 0, fmt.Errorf("adding to the list of opt-outs: %w", err)
+	}
+	return added, nil
 }
 
 // aboutFile marks an error as the file's, unless it is the server's or names a field.

@@ -46,8 +46,8 @@ type Service struct {
 
 	// indexing lets this node index one part at a time.
 	indexing sync.Mutex
-	// batching is made by linkOptOuts.
-	batching     *coalesce.Batcher[*linkOptOut, struct{}]
+	// batching is made by changeList.
+	batching     *coalesce.Batcher[*listRequest, struct{}]
 	batchingOnce sync.Once
 }
 

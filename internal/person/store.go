@@ -63,9 +63,10 @@ type Tx interface {
 	Log(entry change.Change)
 
 	// OptedOutAmong returns those of some people who have opted out.
-	OptedOutAmong(ctx context.Context, account int64, people []campaign.PersonKey) ([]campaign.PersonKey, error)
-	// SaveOptOutChanges numbers and logs the changes, and applies them to the list. Each must change something.
-	SaveOptOutChanges(ctx context.Context, changes []OptOutChange) error
+	OptedOutAmong(ctx context.Context, people []ListKey) (map[ListKey]bool, error)
+	// SaveOptOutChanges numbers and logs the changes, and applies them to the list in order.
+	// Each must change something.
+	SaveOptOutChanges(ctx context.Context, changes []*OptOutChange) error
 	// EraseOptOutRef removes a person's reference from the list and its log, and leaves their key.
 	EraseOptOutRef(ctx context.Context, account int64, person campaign.PersonKey) error
 

@@ -24,14 +24,8 @@ func (s *Campaigns) OptedOut(ctx context.Context, account int64) ([]campaign.Per
 func (s *Campaigns) OptedOutAmong(
 	ctx context.Context, account int64, people []campaign.PersonKey,
 ) ([]campaign.PersonKey, error) {
-	return optedOutAmong(ctx, s.db.Conn, account, people)
-}
-
-func optedOutAmong(
-	ctx context.Context, c sqldb.Conn, account int64, people []campaign.PersonKey,
-) ([]campaign.PersonKey, error) {
-	query := optedOutSelect + " AND " + c.Among("person", "$2")
-	found, err := sqldb.All(ctx, c, scanPersonKey, query, account, c.List(signed(people)))
+	query := optedOutSelect + " AND " + s.db.Among("person", "$2")
+	found, err := sqldb.All(ctx, s.db.Conn, scanPersonKey, query, account, s.db.List(signed(people)))
 	if err != nil {
 		return nil, fmt.Errorf("checking who has opted out: %w", err)
 	}

@@ -17,7 +17,9 @@ var nameColumns = []string{"fold", "spelling", "link_id", "domain_id"}
 // nameLinkAt is where link_id is in nameColumns.
 const nameLinkAt = 2
 
-var namesByFold = lookupByName{columns: "domain_id, fold, spelling", table: "names", scope: "domain_id", name: "fold"}
+var namesByFold = lookupByName[string]{
+	columns: "domain_id, fold, spelling", table: "names", scope: "domain_id", name: "fold",
+}
 
 // foldsWorthAProbe is the number of names from which readNames first asks whether any name lies between
 // them. A large import comes in order, so on a new domain that one probe clears a whole batch.

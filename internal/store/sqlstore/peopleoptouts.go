@@ -18,6 +18,9 @@ const optOutsPerRead = 5000
 var (
 	optOutColumns    = []string{"person", "ref", "opted_out_at", "account_id"}
 	optOutLogColumns = []string{"id", "person", "ref", "at", "account_id", "opted_out", "source", "campaign"}
+	optOutsByPerson  = lookupByName[int64]{
+		columns: "account_id, person", table: "opt_outs", scope: "account_id", name: "person",
+	}
 )
 
 // OptedOutAt implements person.Reader.
@@ -91,14 +94,29 @@ func (r peopleReader) LastOptOutChange(ctx context.Context) (id int64, err error
 }
 
 // OptedOutAmong implements person.Tx.
-func (t peopleTx) OptedOutAmong(
-	ctx context.Context, account int64, people []campaign.PersonKey,
-) ([]campaign.PersonKey, error) {
-	return optedOutAmong(ctx, t.conn, account, people)
+func (t peopleTx) OptedOutAmong(ctx context.Context, people []person.ListKey) (map[person.ListKey]bool, error) {
+	byAccount := map[int64][]int64{}
+	for _, who := range people {
+		byAccount[who.Account] = append(byAccount[who.Account], int64(who.Person))
+	}
+	listed := map[person.ListKey]bool{}
+	err := optOutsByPerson.each(ctx, t.tx, byAccount, func(rows *sql.Rows) error {
+		var account, key int64
+		err := rows.Scan(&account, &key)
+		listed[person.ListKey{Account: account, Person: campaign.PersonKey(key)}] = true
+		return err
+	})
+	if err != nil {
+		return nil, fmt.Errorf("checking who has opted out: %w", err)
+	}
+	return listed, nil
 }
 
 // SaveOptOutChanges implements person.Tx.
-func (t peopleTx) SaveOptOutChanges(ctx context.Context, changes []person.OptOutChange) error {
+func (t peopleTx) SaveOptOutChanges(ctx context.Context, changes []*person.OptOutChange) error {
+	if len(changes) == 0 {
+		return nil
+	}
 	id, err := t.LastOptOutChange(ctx)
 	if err != nil {
 		return err
@@ -113,6 +131,11 @@ func (t peopleTx) SaveOptOutChanges(ctx context.Context, changes []person.OptOut
 			listed = append(listed, key, c.Ref, at, c.Account)
 			continue
 		}
+		// The person may be among those who have just been listed.
+		if err := t.tx.QueueRows(ctx, "opt_outs", optOutColumns, listed); err != nil {
+			return err
+		}
+		listed = nil
 		if err := t.tx.Queue(ctx, "DELETE FROM opt_outs WHERE account_id = $1 AND person = $2", c.Account, key); err != nil {
 			return err
 		}

@@ -15,7 +15,7 @@ import (
 // the call's links or recipients, and has a fingerprint of the request and a list of outcomes.
 var (
 	receiptColumns = []string{"account_id", "once_key", "fingerprint", "outcomes", "created_at"}
-	receiptsByKey  = lookupByName{
+	receiptsByKey  = lookupByName[string]{
 		columns: "account_id, once_key, fingerprint, outcomes",
 		table:   "receipts", scope: "account_id", name: "once_key",
 	}
