@@ -1,11 +1,13 @@
 package campaign
 
 import (
+	"bytes"
 	"context"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"iter"
+	"slices"
 
 	"hop/internal/job"
 )
@@ -92,6 +94,20 @@ func (b *IndexBlock) AppendEntries(entries []IndexEntry) ([]IndexEntry, error) {
 		return nil, job.DamagedError("campaign", fmt.Sprint("the index of people of campaign ", b.Campaign), err)
 	}
 	return entries, nil
+}
+
+// EntriesOf returns the block's entries for any of a few people, or fails with job.ErrDamaged.
+func (b *IndexBlock) EntriesOf(people []PersonKey) ([]IndexEntry, error) {
+	// Most blocks have none of them, and looking for the keys' bytes is far quicker than decoding.
+	content, err := blockContent(b.Data)
+	isInContent := func(person PersonKey) bool {
+		return bytes.Contains(content, binary.LittleEndian.AppendUint64(nil, uint64(person)))
+	}
+	if err == nil && !slices.ContainsFunc(people, isInContent) {
+		return nil, nil
+	}
+	entries, err := b.AppendEntries(nil)
+	return slices.DeleteFunc(entries, func(entry IndexEntry) bool { return !slices.Contains(people, entry.Person) }), err
 }
 
 // FindPeople visits the recipients who are any of these people, in no order: those of one of the

@@ -27,7 +27,8 @@ type storedTail struct {
 type additionFacts struct {
 	tails map[int64]storedTail
 	known campaign.Known
-	keys  map[campaign.PersonKey]bool // of the people who are being added, and of their phone numbers
+	// keys has, by bucket, those of the people who are being added, and of their phone numbers.
+	keys map[int64][]campaign.PersonKey
 }
 
 // The kinds of row that additionQuery gives.
@@ -53,7 +54,7 @@ const additionQuery = `WITH asked (id) AS (%s), wanted (account, campaign, bucke
 		LEFT JOIN campaign_parts p ON p.id = o.part_id LEFT JOIN segment_values s ON s.campaign_id = a.id
 	WHERE NOT COALESCE(a.id = $3 AND o.stamp = $4 AND c.extras = $5 AND COALESCE(s.lists, '') = $6
 		AND (SELECT packed_rows FROM runs WHERE id = o.run_id) = $7 AND c.paused_until <= $8, FALSE)
-	UNION ALL SELECT 1, w.campaign, b.first_id, 0, NULL, NULL, NULL, b.data, NULL, FALSE
+	UNION ALL SELECT 1, w.campaign, b.first_id, b.bucket, NULL, NULL, NULL, b.data, NULL, FALSE
 	FROM wanted w CROSS JOIN %s
 	WHERE b.account_id = w.account AND b.bucket = w.bucket AND b.campaign_id = w.campaign
 		AND (SELECT published FROM campaign_parts WHERE id = b.part_id)
@@ -83,7 +84,7 @@ var (
 func readAdditionFacts(
 	ctx context.Context, tx *sqldb.Tx, byCampaign map[int64][]*campaign.Addition, last *storedTail,
 ) (*additionFacts, error) {
-	facts := &additionFacts{tails: map[int64]storedTail{}, keys: map[campaign.PersonKey]bool{}}
+	facts := &additionFacts{tails: map[int64]storedTail{}, keys: map[int64][]campaign.PersonKey{}}
 	facts.known = campaign.Known{OptedOut: map[campaign.PersonKey]bool{}, Recipients: map[int64][]uint64{}}
 	var ids []int64
 	buckets := map[int64][]int64{}
@@ -91,7 +92,9 @@ func readAdditionFacts(
 		ids = append(ids, id)
 		for _, addition := range additions {
 			addition.EachKey(func(key campaign.PersonKey, ofKey []int64) {
-				facts.keys[key] = true
+				for _, bucket := range ofKey {
+					facts.keys[bucket] = append(facts.keys[bucket], key)
+				}
 				buckets[id] = append(buckets[id], ofKey...)
 			})
 		}
@@ -134,11 +137,11 @@ func bucketList(tx *sqldb.Tx, byCampaign map[int64][]*campaign.Addition, buckets
 }
 
 func (f *additionFacts) scan(rows *sql.Rows) error {
-	var kind, id, number, rosterID int64
+	var kind, id, number, place int64 // Place is a tail's block of the roster, or an index block's bucket.
 	var extras, ranges, lists sql.NullString
 	var data, roster []byte
 	var paused bool
-	if err := rows.Scan(&kind, &id, &number, &rosterID, &extras, &ranges, &lists, &data, &roster, &paused); err != nil {
+	if err := rows.Scan(&kind, &id, &number, &place, &extras, &ranges, &lists, &data, &roster, &paused); err != nil {
 		return err
 	}
 	switch kind {
@@ -147,17 +150,15 @@ func (f *additionFacts) scan(rows *sql.Rows) error {
 		tail.Missing = !extras.Valid
 		tail.Paused = paused
 		tail.Run = data
-		tail.Roster = campaign.RosterBlock{First: uint64(rosterID), Data: roster}
+		tail.Roster = campaign.RosterBlock{First: uint64(place), Data: roster}
 		err := tail.decode(number, ranges)
 		f.tails[id] = tail
 		return err
 	case indexRow:
 		block := campaign.IndexBlock{Campaign: id, First: uint64(number), Data: data}
-		entries, err := block.AppendEntries(nil)
+		entries, err := block.EntriesOf(f.keys[place])
 		for _, entry := range entries {
-			if f.keys[entry.Person] {
-				f.known.Recipients[id] = append(f.known.Recipients[id], entry.Recipient)
-			}
+			f.known.Recipients[id] = append(f.known.Recipients[id], entry.Recipient)
 		}
 		return err
 	case optOutRow:
