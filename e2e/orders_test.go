@@ -1,8 +1,10 @@
 package e2e
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 	"sync"
@@ -162,5 +164,34 @@ func TestOrdersThatAreSentAtOnceEachGetTheirOwnSummary(t *testing.T) {
 		}
 		slices.Sort(want)
 		equal(t, n.orders(), want)
+	})
+}
+
+func TestAnOrderIsNotSavedAfterItsSenderHasGivenUpWaiting(t *testing.T) {
+	onEachStore(t, func(t *testing.T, store string) {
+		n := serve(t, "--store", store)
+		at := time.Date(2027, 1, 1, 10, 0, 0, 0, time.UTC)
+		call := func(id string) object { return object{"orders": []object{anOrder(id, "C1", at, "5", "INR")}} }
+		// Another node is saving a large file, and the first call waits for it.
+		damageRows(t, store, "INSERT INTO order_locks (account_id, holder, held_until) VALUES (1, 1, 9000000000000)")
+		var first sync.WaitGroup
+		first.Go(func() { _, _ = n.tryAPI("POST", "/orders", call("first")) })
+		time.Sleep(time.Second)
+
+		body, err := json.Marshal(call("given up"))
+		must(t, err)
+		request, err := http.NewRequest("POST", n.admin+"/api/v1/orders", bytes.NewReader(body))
+		must(t, err)
+		request.Header.Set("Authorization", "Bearer "+n.key)
+		if reply, err := (&http.Client{Timeout: time.Second}).Do(request); err == nil {
+			_ = reply.Body.Close()
+			t.Fatalf("the call did not wait, and got %s", reply.Status)
+		}
+		time.Sleep(time.Second)
+
+		damageRows(t, store, "DELETE FROM order_locks")
+		first.Wait()
+		n.api("POST", "/orders", call("last")).is(200)
+		equal(t, n.orders(), []string{"first C1 2027-01-01T10:00:00Z 5.00 INR", "last C1 2027-01-01T10:00:00Z 5.00 INR"})
 	})
 }

@@ -3,6 +3,7 @@ package order
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -16,6 +17,8 @@ import (
 type addCall struct {
 	actor string
 	batch *batch
+	// ended tells why the caller has stopped waiting, if so.
+	ended func() error
 	// The save completes the summary, or sets err.
 	summary Summary
 	err     error
@@ -36,7 +39,7 @@ func (s *Service) Add(ctx context.Context, caller account.Caller, orders []Order
 			return nil, fault.InvalidIn(field, "%s: %s", field, fault.From(err))
 		}
 	}
-	call := &addCall{actor: caller.Name, batch: b}
+	call := &addCall{actor: caller.Name, batch: b, ended: ctx.Err}
 	if err := s.describe(ctx, caller.Account, b, &call.summary, len(orders)*nearMissRecipients/MaxPerCall); err != nil {
 		return nil, err
 	}
@@ -80,6 +83,11 @@ func (o *Order) addTo(b *batch) (field string, err error) {
 // as it is made, and a save takes a dozen round trips, however many orders it has.
 func (s *Service) saveCalls(ctx context.Context, account int64, calls []*addCall) {
 	ctx = limit.WithAccount(ctx, account)
+	// Whoever has given up may since have sent a correction to another node.
+	calls = slices.DeleteFunc(slices.Clone(calls), func(call *addCall) bool {
+		call.err = call.ended()
+		return call.err != nil
+	})
 	for len(calls) > 0 {
 		joined := s.newBatch(account)
 		count := 0
