@@ -28,7 +28,9 @@ func (p piece) kind() *mergedKind { return p[0].kind }
 // group is the writes that share a transaction.
 type group struct {
 	queue <-chan *write
-	tx    *Tx
+	// largeQueue is nil unless the group began with a merged write from there.
+	largeQueue <-chan *write
+	tx         *Tx
 	// writes has every write that has joined, and todo the pieces still to run, in order.
 	writes []*write
 	todo   []piece
@@ -59,13 +61,15 @@ func (g *group) add(next *write) {
 // gather lets waiting writes join. It stops at a plain one, since only running that tells how long it takes.
 func (g *group) gather() {
 	for g.mergedRows < groupRows && time.Now().Before(g.closesAt) {
+		var next *write
 		select {
-		case next := <-g.queue:
-			g.add(next)
-			if next.kind == nil {
-				return
-			}
+		case next = <-g.queue:
+		case next = <-g.largeQueue:
 		default:
+			return
+		}
+		g.add(next)
+		if next.kind == nil {
 			return
 		}
 	}

@@ -52,6 +52,9 @@ func (m *Merger[Item]) Write(ctx context.Context, item Item, rows int) error {
 		alone := func(ctx context.Context, tx *Tx) error { return m.kind.work(ctx, tx, []*write{merged}) }
 		return m.db.Write(ctx, alone)
 	}
+	if merged.isLargeMerged() {
+		return m.db.writer.submit(ctx, m.db.writer.largeQueue, merged)
+	}
 	return m.db.writer.submit(ctx, m.db.writer.queue, merged)
 }
 

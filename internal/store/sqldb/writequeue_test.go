@@ -2,6 +2,7 @@ package sqldb
 
 import (
 	"context"
+	"path/filepath"
 	"slices"
 	"sync"
 	"testing"
@@ -57,4 +58,41 @@ func TestAFloodOfWritesKeepsOthersWaitingForItsShareOnly(t *testing.T) {
 			t.Errorf("%s: %d went first, want %d", c.name, got, c.want)
 		}
 	}
+}
+
+func TestASmallWritePassesTheLargeOnesThatWait(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		db := open(t, filepath.Join(t.TempDir(), "hop.db"))
+		var saved []string
+		resume := make(chan struct{})
+		merger := NewMerger(db, func(_ context.Context, _ *Tx, names []string) error {
+			<-resume
+			saved = append(saved, names...)
+			return nil
+		})
+		var senders sync.WaitGroup
+		send := func(name string, rows int) {
+			senders.Go(func() {
+				if err := merger.Write(t.Context(), name, rows); err != nil {
+					t.Error(err)
+				}
+			})
+			synctest.Wait()
+		}
+		// Each round has one large write under way, which is too full for the small one to join.
+		const rounds, large = 20, 5
+		for range rounds {
+			saved = nil
+			resume = make(chan struct{})
+			for range large {
+				send("large", groupRows)
+			}
+			send("small", 1)
+			close(resume)
+			senders.Wait()
+			if place := slices.Index(saved, "small"); place != 1 {
+				t.Fatalf("the writes were saved in the order %v", saved)
+			}
+		}
+	})
 }

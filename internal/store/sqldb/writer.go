@@ -16,6 +16,8 @@ const (
 	WriteTimeout = 20 * time.Second
 	// largeBlobs is the size from which a commit is large, however quick it was.
 	largeBlobs = 128 << 10
+	// largeRows is the weight from which a merged write waits with the large ones, so that small ones can pass it.
+	largeRows = 100
 )
 
 // write is one call of DB.Write, which has work, or of Merger.Write, which has a kind and an item.
@@ -30,13 +32,15 @@ type write struct {
 	done chan struct{} // closed once err is final
 }
 
+func (w *write) isLargeMerged() bool { return w.kind != nil && w.weight >= largeRows }
+
 // writer owns the one connection on which this process writes. Most of a small
 // write's cost is its commit, so the writes that are waiting share one transaction.
 type writer struct {
 	db    *DB
 	pool  *sql.DB
 	queue writeQueue
-	// largeQueue has the writes of WriteLarge. Each begins a group, which the waiting small writes then join.
+	// largeQueue has the large writes. Each begins a group, which the waiting small writes then join.
 	largeQueue writeQueue
 
 	// life ends when the database is closed.
@@ -88,15 +92,28 @@ func (w *writer) serve() {
 			w.serveGroup(first)
 		case first := <-w.largeQueue.writes:
 			w.serveGroup(first)
+			w.serveSmallWrites()
 		case <-w.life.Done():
 			return
 		}
 	}
 }
 
+// serveSmallWrites commits those that came too late to join a large write, so that they do not wait for the next too.
+func (w *writer) serveSmallWrites() {
+	select {
+	case first := <-w.queue.writes:
+		w.serveGroup(first)
+	default:
+	}
+}
+
 // serveGroup commits a write and those that wait behind it, and tells each its outcome.
 func (w *writer) serveGroup(first *write) {
 	g := group{queue: w.queue.writes}
+	if first.isLargeMerged() {
+		g.largeQueue = w.largeQueue.writes
+	}
 	g.add(first)
 	err := job.Guard(writerName, func() error { return w.commitGroup(&g) })
 	if err != nil {
