@@ -180,7 +180,7 @@ func TestAnOrderIsNotSavedAfterItsSenderHasGivenUpWaiting(t *testing.T) {
 
 		body, err := json.Marshal(call("given up"))
 		must(t, err)
-		request, err := http.NewRequest("POST", n.admin+"/api/v1/orders", bytes.NewReader(body))
+		request, err := http.NewRequest(http.MethodPost, n.admin+"/api/v1/orders", bytes.NewReader(body))
 		must(t, err)
 		request.Header.Set("Authorization", "Bearer "+n.key)
 		if reply, err := (&http.Client{Timeout: time.Second}).Do(request); err == nil {
