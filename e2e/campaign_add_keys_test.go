@@ -130,11 +130,12 @@ func TestRepeatedCallWithAKeyIsAnsweredWhenANewOneIsRefused(t *testing.T) {
 
 		// A refused call leaves its key free.
 		acme.api("POST", path, object{"rows": orderRows(0, 3)}, "Idempotency-Key", "brief").isThrottled("2 left")
-		soon := time.Now().Add(3 * time.Second)
+		soon := time.Now().Add(5 * time.Second)
 		brief := object{"rows": orderRows(0, 1), "expires": soon.UTC().Format(time.RFC3339Nano)}
 		inTime := acme.api("POST", path, brief, "Idempotency-Key", "brief").is(200, `"status":201`)
-		time.Sleep(time.Until(soon))
 		equal(t, acme.api("POST", path, brief, "Idempotency-Key", "brief").is(200).body, inTime.body)
+		time.Sleep(time.Until(soon))
+		acme.api("POST", path, brief, "Idempotency-Key", "brief").is(200, `"leftOut":"expired"`)
 		acme.api("POST", path, brief, "Idempotency-Key", "late").is(422, "past")
 
 		acme.emptyCampaign("other", nil)
@@ -142,5 +143,19 @@ func TestRepeatedCallWithAKeyIsAnsweredWhenANewOneIsRefused(t *testing.T) {
 			is(422, "different request")
 		acme.api("POST", "/links", object{"url": "shop.example"}, "Idempotency-Key", "many").is(201)
 		equal(t, acme.api("GET", "/campaigns/orders", nil).text("links"), "1299")
+	})
+}
+
+func TestKeyFollowsItsCampaignNotItsName(t *testing.T) {
+	onEachStore(t, func(t *testing.T, store string) {
+		n := serve(t, "--store", store)
+		n.emptyCampaign("orders", object{"allowRepeats": true})
+		first := n.addRows("orders", orderRows(0, 2), "Idempotency-Key", "one")
+		n.hop("campaign", "edit", "orders", "--name", "parcels")
+		equal(t, n.addRows("parcels", orderRows(0, 2), "Idempotency-Key", "one"), first)
+
+		n.emptyCampaign("orders", object{"allowRepeats": true})
+		n.api("POST", "/campaigns/orders/recipients", object{"rows": orderRows(0, 2)}, "Idempotency-Key", "one").
+			is(422, "different request")
 	})
 }

@@ -375,3 +375,55 @@ func TestAddedValuesAreReadAsJSONWritesThem(t *testing.T) {
 	add(`{"id": "3", "name": "a", "name": "b"}`).is(422, "more than once")
 	add("{\"id\": \"3\", \"name\": \"\xff\"}").is(422, "UTF-8")
 }
+
+func TestAddedRowsMayHaveColumnsThatNoTemplateNames(t *testing.T) {
+	onEachStore(t, func(t *testing.T, store string) {
+		n := serve(t, "--store", store)
+		const byOrder = "https://shop.example/track?o={order}"
+		for name, settings := range map[string]object{
+			"by-order": {"url": byOrder, "message": "Hi {name}, track your order: {short_url}"},
+			"fixed":    {"url": "https://shop.example/track?o=1042"},
+			"own-url":  {},
+			"compared": {"url": byOrder, "segments": []string{"city"}, "phone": "phone"},
+		} {
+			settings["name"] = name
+			settings["ref"] = "customer"
+			n.api("POST", "/campaigns", settings).is(201)
+		}
+		n.makeCampaign("from-file", "customer,order\n6,1041\n", "--url", byOrder, "--ref", "customer")
+
+		for _, name := range []string{"by-order", "fixed", "own-url", "compared", "from-file"} {
+			row := object{"customer": "7", "name": "Asha", "order": 1042, "city": "Pune", "phone": "+919876500001"}
+			if name == "own-url" {
+				row["url"] = "https://shop.example/track?o=1042"
+			}
+			added := n.addRows(name, []object{row, row})
+			equal(t, []int{added[0].Status, added[1].Status}, []int{201, 200})
+			equal(t, n.tap(added[0].code()).header.Get("Location"), "https://shop.example/track?o=1042")
+			n.api("GET", "/people/7", nil).is(200, added[0].ShortURL)
+
+			delete(row, "customer")
+			contains(t, n.addRows(name, []object{row})[0].Error, "customer")
+		}
+	})
+}
+
+func TestARepeatedRowGetsNoLinkThatHasExpired(t *testing.T) {
+	onEachStore(t, func(t *testing.T, store string) {
+		n := serve(t, "--store", store)
+		n.emptyCampaign("orders", nil)
+		rows := orderRows(0, 2)
+		soon := time.Now().Add(3 * time.Second)
+		for _, row := range rows {
+			row["expires"] = soon.UTC().Format(time.RFC3339Nano)
+		}
+		first := n.addRows("orders", rows)
+		n.hop("edit", first[1].code(), "--expires", "30d")
+		time.Sleep(time.Until(soon))
+
+		again := n.addRows("orders", orderRows(0, 2))
+		equal(t, again[0], addedRow{Status: 200, LeftOut: "expired"})
+		equal(t, again[1].ShortURL, first[1].ShortURL)
+		equal(t, time.Until(again[1].ExpiresAt) > 29*24*time.Hour, true)
+	})
+}

@@ -43,7 +43,7 @@ type AddResult struct {
 	Variant   string            `json:"variant,omitempty"`
 	Message   string            `json:"message,omitempty"`
 	ExpiresAt time.Time         `json:"expiresAt,omitzero"`
-	LeftOut   string            `json:"leftOut,omitempty" enum:"holdout,opted out,repeat,deleted" doc:"Why the row gets no link and no message."`
+	LeftOut   string            `json:"leftOut,omitempty" enum:"holdout,opted out,repeat,deleted,expired" doc:"Why the row gets no link and no message."`
 	Error     string            `json:"error,omitempty"`
 }
 
@@ -61,13 +61,9 @@ func (s *Service) AddRecipients(
 	if len(request.Rows) == 0 || len(request.Rows) > MaxAddedRows {
 		return nil, fault.InvalidIn("rows", "rows must have from 1 to 10,000 recipients, not %d", len(request.Rows))
 	}
-	idempotency, err := newIdempotency(idempotencyKey, ref.Name, request)
-	if err != nil {
-		return nil, err
-	}
 	if in := s.intakes.get(intakeKey{account: caller.Account, name: ref.Name}); in != nil && ref.Account == "" {
-		call := addCall{service: s, intake: in, actor: caller.Name, idempotency: idempotency}
-		reply, err := call.run(ctx, request)
+		call := addCall{service: s, intake: in, actor: caller.Name}
+		reply, err := call.run(ctx, request, idempotencyKey)
 		// Until the store has confirmed the remembered campaign, a refusal may be due to its age.
 		if call.confirmed {
 			return reply, err
@@ -78,8 +74,8 @@ func (s *Service) AddRecipients(
 		if err != nil {
 			return nil, err
 		}
-		call := addCall{service: s, intake: in, actor: caller.Name, idempotency: idempotency}
-		reply, err := call.run(ctx, request)
+		call := addCall{service: s, intake: in, actor: caller.Name}
+		reply, err := call.run(ctx, request, idempotencyKey)
 		if attempt == maxAttempts || !errors.As(err, new(overtaken)) {
 			return reply, err
 		}
@@ -99,8 +95,12 @@ type addCall struct {
 	confirmed bool
 }
 
-func (call *addCall) run(ctx context.Context, request AddRequest) (*AddReply, error) {
+func (call *addCall) run(ctx context.Context, request AddRequest, idempotencyKey string) (reply *AddReply, err error) {
 	c := call.intake.campaign
+	call.idempotency, err = newIdempotency(idempotencyKey, c.ID, request)
+	if err != nil {
+		return nil, err
+	}
 	expiresAt, refusal := ownExpiry(c, request.Expires)
 	if c.expired() {
 		refusal = errExpired(c)
@@ -135,16 +135,29 @@ func (call *addCall) reply(ctx context.Context, rows []newRecipient) *AddReply {
 	for i := range rows {
 		row := &rows[i]
 		if row.run != nil && row.err == nil {
-			_, deleted, err := call.service.currentLink(ctx, row.run, c.Match(row.run, row.id))
-			row.err = err
-			if deleted {
-				row.id = 0
-				row.outcome = deletedSince
-			}
+			row.err = call.leaveOutIfDead(ctx, row)
 		}
 		reply.Results[i] = call.result(row)
 	}
 	return reply
+}
+
+// leaveOutIfDead takes its link from a row that repeats an earlier one, if that link no longer works.
+func (call *addCall) leaveOutIfDead(ctx context.Context, row *newRecipient) error {
+	main, deleted, err := call.service.currentLink(ctx, row.run, call.intake.campaign.Match(row.run, row.id))
+	if err != nil || !main.Found() && !deleted {
+		return err
+	}
+	row.expiresAt = main.ExpiresAt()
+	switch {
+	case deleted:
+		row.id = 0
+		row.outcome = deletedSince
+	case link.Expired(row.expiresAt, time.Now()):
+		row.id = 0
+		row.outcome = expired
+	}
+	return nil
 }
 
 // ownExpiry reads the expiry that a recipient is to have in place of the campaign's. It is zero for none.

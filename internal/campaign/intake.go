@@ -97,7 +97,7 @@ func (s *Service) planWithoutFile(settings Settings, c *Campaign) (*plan, error)
 	if err != nil {
 		return nil, err
 	}
-	names := slices.Concat(p.want, c.keptColumns())
+	names := slices.Concat(p.want, c.keptColumns(), []string{c.RefColumn})
 	for _, need := range needs {
 		names = append(names, need.name)
 	}

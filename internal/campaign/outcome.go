@@ -33,6 +33,8 @@ func (o outcome) reason() string {
 		return HoldoutName
 	case deletedSince:
 		return "deleted"
+	case expired:
+		return "expired"
 	default:
 		return ""
 	}

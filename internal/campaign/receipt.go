@@ -42,7 +42,7 @@ func receiptOf(row *newRecipient) RowReceipt {
 
 // newIdempotency returns nil if there is no key. A key may well be an order's number or
 // a customer's reference, so neither it nor a plain hash of the rows is to be stored.
-func newIdempotency(key, campaign string, request AddRequest) (*link.Idempotency, error) {
+func newIdempotency(key string, campaign int64, request AddRequest) (*link.Idempotency, error) {
 	if key == "" {
 		return nil, nil
 	}
@@ -154,9 +154,6 @@ func (s *Service) findAdded(ctx context.Context, row *newRecipient, id uint64, r
 			return err
 		}
 		runs[number] = found[0]
-	}
-	if runs[number].Campaign != c.ID {
-		return fault.Conflict.Errorf("this Idempotency-Key was used for an earlier campaign named %q", c.Name)
 	}
 	row.id = id
 	row.run = runs[number]
