@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -101,5 +102,35 @@ func TestThePhoneOfSomeoneWhoOptedOutGetsNoMessageUnderAnotherReference(t *testi
 		national := n.file("national.csv", "id,phone\nother,+919876500002\nstop,9876500001\n")
 		out := n.run("", slices.Concat([]string{"campaign", "create", "national", national}, flags)...)
 		contains(t, out.stderr, "no country code in 1 of the rows")
+	})
+}
+
+func TestSendingAgainReachesThePhonesOfTheFirstSend(t *testing.T) {
+	onEachStore(t, func(t *testing.T, store string) {
+		n := serve(t, "--store", store)
+		// With so few people and numbers, most rows share one or the other.
+		random := rand.New(rand.NewPCG(1, 2))
+		var file strings.Builder
+		file.WriteString("id,phone\n")
+		for range 600 {
+			fmt.Fprintf(&file, "C%d,+9198765%05d\n", random.IntN(300), random.IntN(400))
+		}
+		for i := range 10 {
+			n.hop("person", "opt-out", fmt.Sprint("C", i))
+		}
+		sent := n.makeCampaign("sale", file.String(), "--url", "shop.example/?c={id}", "--ref", "id", "--phone", "phone",
+			"--holdout", "10%", "--message", "Hi {short_url}")
+		equal(t, n.resent("send-file", "sale", file.String()), sent)
+
+		for _, row := range sent[1:21] {
+			n.hop("person", "opt-out", row[0])
+		}
+		reminded := n.resent("remind", "sale", file.String(), "--message", "Hi {short_url}")
+		equal(t, reminded[1:], sent[21:])
+
+		// Someone who has a new number gets their link there, unless it is another recipient's.
+		first, second, third := sent[21], sent[22], sent[23]
+		edited := fmt.Sprintf("id,phone\n%s,%s\n%s,+919876599999\n%s,+919876599999\n", first[0], second[1], second[0], third[0])
+		equal(t, columnOf(t, n.resent("send-file", "sale", edited), "id"), []string{second[0]})
 	})
 }

@@ -139,3 +139,38 @@ func TestAddingToARenamedCampaignInABrowser(t *testing.T) {
 	b.press("Make the links")
 	b.sees("#done", "2 repeats")
 }
+
+func TestSendingAgainCountsRepeatsOfTheHoldoutAsTheFirstSendDid(t *testing.T) {
+	t.Parallel()
+	n := serve(t)
+	file := n.file("twice.csv", numberedPeople(100)+strings.SplitN(numberedPeople(100), "\n", 2)[1])
+	made := n.run("", "campaign", "create", "sale", file, "--url", personalURL, "--ref", "id", "--holdout", "30%")
+	contains(t, made.stderr, "100 repeats")
+	contains(t, n.run("", "campaign", "send-file", "sale", file).stderr, "100 repeats")
+}
+
+func TestSummaryCountsThoseWhoGetASecondMessage(t *testing.T) {
+	t.Parallel()
+	n := serve(t)
+	summaryOf := func(rows string, flags ...string) string {
+		file := n.file("people.csv", "id,name\n"+rows)
+		return n.run("", append([]string{"campaign", "create", "sale", file}, flags...)...).stderr
+	}
+	const note = "id is that of an earlier row with another destination in "
+	contains(t, summaryOf("1,Asha\n2,Bo\n1,asha\n2,Bo\n", "--url", personalURL, "--ref", "id"),
+		note+"1 of the rows, first on line 4")
+	contains(t, summaryOf("3,Cy\n2,Bob\n", "--append"), note+"1 of the rows, first on line 3")
+	equal(t, strings.Contains(summaryOf("4,Di\n2,Bob\n", "--append"), note), false)
+}
+
+func TestAnAdditionDoesNotChooseBetweenNamesThatDifferInCase(t *testing.T) {
+	t.Parallel()
+	n := serve(t)
+	for _, name := range []string{"sale", "SALE"} {
+		n.makeCampaign(name, "id\n1\n", "--url", "shop.example/{id}", "--ref", "id")
+	}
+	more := n.file("more.csv", "id\n2\n")
+	n.fails(`could be the campaign "SALE" or "sale"`, "campaign", "create", "Sale", more, "--append")
+	n.hop("campaign", "create", "sale", more, "--append")
+	equal(t, n.api("GET", "/campaigns/sale", nil).text("links"), "2")
+}

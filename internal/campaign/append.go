@@ -145,19 +145,31 @@ func (s *Service) campaignFor(ctx context.Context, owner int64, settings *Settin
 	if c != nil || err != nil || !settings.Append {
 		return c, err
 	}
+	alike, err := s.namedInAnyCase(ctx, owner, settings.Name)
+	if err != nil || len(alike) == 0 {
+		return nil, err
+	}
+	if len(alike) > 1 {
+		const format = "%q could be the campaign %q or %q: spell it as one of them"
+		return nil, fault.InvalidIn("name", format, settings.Name, alike[0].Name, alike[1].Name)
+	}
+	return alike[0], nil
+}
+
+func (s *Service) namedInAnyCase(ctx context.Context, owner int64, name string) (alike []*Campaign, err error) {
 	for before := int64(math.MaxInt64); ; {
 		page, err := s.Store.Campaigns(ctx, owner, before, link.MaxLimit)
 		if job.IgnoreDamage(err) != nil {
 			return nil, err
 		}
 		for _, c := range page {
-			if strings.EqualFold(c.Name, settings.Name) {
-				return c, nil
+			if strings.EqualFold(c.Name, name) {
+				alike = append(alike, c)
 			}
 			before = c.ID
 		}
 		if len(page) < link.MaxLimit {
-			return nil, nil
+			return alike, nil
 		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"hop/internal/job"
 	"hop/internal/table"
@@ -25,6 +26,7 @@ type customerRows struct {
 
 	full, spare chan *rowBatch
 	stop        chan struct{}
+	stopOnce    sync.Once
 	batch       *rowBatch // nil after the last
 	taken       int       // of its rows
 }
@@ -86,7 +88,7 @@ func (b *rowBatch) add(row *table.Row) {
 
 // close waits until the reader is no longer in use.
 func (r *customerRows) close() {
-	close(r.stop)
+	r.stopOnce.Do(func() { close(r.stop) })
 	for r.batch != nil {
 		r.batch = <-r.full
 	}

@@ -14,6 +14,9 @@ type history struct {
 	optedOut keySet // of PersonKeys
 	// rows has the rowKey of each recipient so far. A stored one who is held out has that of no destination.
 	rows keySet
+	// messaged has the people who get a message, and second counts their further rows.
+	messaged keySet
+	second   rowCount
 	// deleted has the recipients of a repeated file, by their place in its part, who have lost a link since.
 	deleted bitset
 }
@@ -51,6 +54,9 @@ func (s *Service) recall(ctx context.Context, p *plan) (err error) {
 		return nil
 	}
 	p.history.rows.reserve(int(p.campaign.recipients()) + p.expectedRows)
+	if !p.hasOneDestinationEach() {
+		p.history.messaged.reserve(int(p.campaign.recipients()) + p.expectedRows)
+	}
 	if p.isNew {
 		return nil
 	}
@@ -82,6 +88,7 @@ func (p *plan) recallRecipient(number uint64, run *link.Run, i int) {
 		p.history.rows.add(rowKey(person, ""))
 		return
 	}
+	p.history.messaged.add(uint64(person))
 	m := p.campaign.Match(run, number*link.RunSize+uint64(i)*p.campaign.IDsPerRecipient())
 	p.row.buf = m.AppendURL(p.row.buf[:0])
 	p.history.rows.add(rowKey(person, asString(p.row.buf)))
@@ -118,12 +125,23 @@ func (s *Service) recallDeleted(ctx context.Context, p *plan) error {
 
 func (p *plan) checksRepeats() bool { return p.ref >= 0 && !p.AllowRepeats }
 
+// hasOneDestinationEach reports whether all of a person's rows in the campaign are sure to lead to the same place.
+func (p *plan) hasOneDestinationEach() bool { return p.isNew && p.refDecidesURL }
+
+// countSecondMessage counts the row just judged if its person gets a message with another destination too.
+// That is meant where rows are orders, but may also come of a name that is spelled in two ways.
+func (p *plan) countSecondMessage(line int) {
+	if p.checksRepeats() && !p.hasOneDestinationEach() && !p.history.messaged.add(uint64(p.row.person)) {
+		p.history.second.add(line)
+	}
+}
+
 // rowsPerPrefetch is how many rows' places in the history are fetched together.
 const rowsPerPrefetch = 64
 
 // expect speeds up isRepeat for the rows that come next, where their references are all that it needs.
 func (p *plan) expect(rows []table.Row) {
-	if !p.checksRepeats() || !p.isNew || !p.refDecidesURL {
+	if !p.checksRepeats() || !p.hasOneDestinationEach() {
 		return
 	}
 	keys := make([]uint64, 0, rowsPerPrefetch)
@@ -141,7 +159,7 @@ func (p *plan) isRepeat() bool {
 		return false
 	}
 	state := &p.row
-	if p.isNew && p.refDecidesURL {
+	if p.hasOneDestinationEach() {
 		return !p.history.rows.add(uint64(state.person))
 	}
 	if state.heldOut && p.history.rows.has(rowKey(state.person, "")) {

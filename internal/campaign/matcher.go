@@ -24,8 +24,6 @@ type matcher struct {
 	tapped     []uint64 // the ids of the recipients who did, in order
 
 	recipients []matchable // sorted by compareMatchable, and then by id
-	optedOut   keySet
-	phones     keySet // the recipients' PhoneKeys
 	// padded has the keys of the references that start with 0 or +, as a spreadsheet would leave them.
 	padded keySet
 
@@ -113,7 +111,7 @@ func (s *Service) newMatcher(p *plan, url string) (*matcher, error) {
 // readRecipients gives a matcher the campaign's recipients, and the account's opt-outs.
 func (s *Service) readRecipients(ctx context.Context, m *matcher) (err error) {
 	c := m.plan.campaign
-	m.optedOut, err = s.readOptedOut(ctx, c.Account)
+	m.plan.history.optedOut, err = s.readOptedOut(ctx, c.Account)
 	if err != nil {
 		return err
 	}
@@ -146,8 +144,8 @@ func (s *Service) readRecipient(ctx context.Context, m *matcher, run *link.Run, 
 		m.padded.add(uint64(p.hasher.Key(bare)))
 	}
 	recipient := matchable{person: p.hasher.Key(ref), id: id, hasOwnURL: row.HasOwnURL(), outcome: heldOut}
-	if phone := PhoneKey(run.PhoneKey(c.RowOf(id))); phone != 0 {
-		m.phones.add(uint64(phone))
+	if phone := PhoneKey(run.PhoneKey(c.RowOf(id))); phone != 0 && p.phones != nil {
+		p.phones.recall(phone, recipient.person)
 	}
 	if main := c.Match(run, id); main.Found() {
 		p.row.buf = main.AppendURL(p.row.buf[:0])
@@ -216,7 +214,8 @@ func (m *matcher) match(row *table.Row) match {
 		return match{outcome: invalid, problem: problem}
 	}
 	person := p.row.person
-	if m.optedOut.has(uint64(person)) {
+	hasOthersNumber := p.claimNumber(row.Line)
+	if p.hasOptedOut() {
 		return match{outcome: optedOut}
 	}
 	first, _ := slices.BinarySearchFunc(m.recipients, person, func(r matchable, person PersonKey) int {
@@ -234,12 +233,12 @@ func (m *matcher) match(row *table.Row) match {
 		const format = "%s is %s, which the campaign has only with 0 or + in front, as if a spreadsheet had dropped that: " +
 			"format the column as text and export it again"
 		return match{outcome: invalid, problem: fmt.Sprintf(format, p.columns[p.ref], p.row.ref)}
-	case count == 0 && p.phones != nil && m.phones.has(uint64(p.phones.key)):
+	case hasOthersNumber:
 		return match{outcome: repeated}
 	case count == 0:
 		return match{outcome: absent}
 	case own[0].outcome == heldOut:
-		return match{outcome: heldOut}
+		return take(own) // They have no destinations to be told apart by.
 	}
 	return m.matchAmong(own, row.Cells)
 }

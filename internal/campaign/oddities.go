@@ -104,6 +104,10 @@ func (p *plan) noteIn(summary *Summary) {
 	if p.isNew && p.recipients == 0 && summary.LeftOut() > 0 {
 		summary.note("every row is left out, so there is no campaign to make")
 	}
+	if second := p.history.second; second.rows > 0 {
+		summary.note("%.64s is that of an earlier row with another destination in %s: those people get a message for each",
+			p.columns[p.ref], second)
+	}
 	if p.phones != nil {
 		p.phones.noteIn(summary, p.AllowRepeats)
 	}

@@ -175,19 +175,34 @@ func (pc *phoneCheck) claim(person PersonKey, line int) (isTaken bool) {
 	return true
 }
 
+// claimNumber claims the number of the row just checked, and reports whether the row must be left out for it.
+func (p *plan) claimNumber(line int) bool {
+	return p.phones != nil && p.phones.claim(p.row.person, line) && !p.AllowRepeats
+}
+
 // recall notes that a person has a number before any row is judged.
 func (pc *phoneCheck) recall(phone PhoneKey, person PersonKey) {
 	pc.numbers.add(uint64(phone))
 	pc.owners.add(uint64(phone) ^ uint64(person))
 }
 
-// reservesNumbers reports whether a file needs reserveOptedOutNumbers before its rows are judged.
-func (p *plan) reservesNumbers() bool {
-	return p.phones != nil && p.checksRepeats() && p.saved == nil && p.history.optedOut.count > 0
+// withNumbersReserved returns a file's rows from their start, once those who opted out have their
+// numbers. Otherwise a row above theirs would send to their phone under another reference.
+func (p *plan) withNumbersReserved(ctx context.Context, file *File, unread *customerRows) (*customerRows, error) {
+	if p.phones == nil || !p.checksRepeats() || p.saved != nil || p.history.optedOut.count == 0 {
+		return unread, nil
+	}
+	if err := p.reserveOptedOutNumbers(ctx, unread); err != nil {
+		return nil, err
+	}
+	// The passes take turns, since an upload has room in memory for one open workbook.
+	reader, err := file.open(p.readAs(), p.want)
+	if err != nil {
+		return nil, err
+	}
+	return newCustomerRows(reader), nil
 }
 
-// reserveOptedOutNumbers reads all the rows, and gives those who opted out their numbers.
-// Otherwise a row above theirs would send to their phone under another reference.
 func (p *plan) reserveOptedOutNumbers(ctx context.Context, rows *customerRows) error {
 	ahead := *p.phones // A copy, so that the summary counts no bad number twice.
 	for n := 0; ; n++ {

@@ -30,7 +30,7 @@ type RatesQuery struct {
 	By string `query:"by" doc:"variant, link or one of the campaign's segments; all of them if absent."`
 }
 
-// Rates says what share of those who were sent a link tapped it. Each person counts once.
+// Rates says what share of the recipients who were sent a link tapped it. Someone with several rows counts for each.
 type Rates struct {
 	Campaign   string    `json:"campaign"`
 	From       time.Time `json:"from,omitzero" doc:"The start of the period that every figure covers."`

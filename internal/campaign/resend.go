@@ -93,6 +93,11 @@ func (s *Service) resend(
 	if err := s.readRecipients(ctx, matcher); err != nil {
 		return nil, err
 	}
+	rows, err = p.withNumbersReserved(ctx, file, rows)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.close()
 	if err := res.matchRows(ctx, rows, matcher); err != nil {
 		return nil, err
 	}

@@ -74,15 +74,16 @@ func (p *plan) judgeAfresh(row *table.Row) (outcome, string) {
 	if problem := p.check(row); problem != "" {
 		return invalid, problem
 	}
-	numberIsTaken := p.phones != nil && p.phones.claim(p.row.person, row.Line)
+	hasOthersNumber := p.claimNumber(row.Line)
 	switch {
 	case p.hasOptedOut():
 		return optedOut, ""
-	case numberIsTaken && !p.AllowRepeats, p.isRepeat():
+	case hasOthersNumber, p.isRepeat():
 		return repeated, ""
 	case p.row.heldOut:
 		return heldOut, ""
 	}
+	p.countSecondMessage(row.Line)
 	return sent, ""
 }
 

@@ -52,18 +52,11 @@ func (s *Service) survey(ctx context.Context, p *plan, file *File, visit rowVisi
 	if err := s.recallSegments(ctx, p); err != nil {
 		return nil, err
 	}
-	if p.reservesNumbers() {
-		if err := p.reserveOptedOutNumbers(ctx, rows); err != nil {
-			return nil, err
-		}
-		// The passes take turns, since an upload has room in memory for one open workbook.
-		reader, err = file.open(p.readAs(), p.want)
-		if err != nil {
-			return nil, err
-		}
-		rows = newCustomerRows(reader)
-		defer rows.close()
+	rows, err = p.withNumbersReserved(ctx, file, rows)
+	if err != nil {
+		return nil, err
 	}
+	defer rows.close()
 	if err := sv.judgeRows(ctx, rows, visit); err != nil {
 		return nil, err
 	}
