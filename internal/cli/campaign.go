@@ -96,7 +96,7 @@ func writeCampaigns(w io.Writer, campaigns []api.ListedCampaign) {
 			c.Status, localTime(c.CreatedAt), timeOr(c.ExpiresAt, "never"), c.Account,
 		})
 	}
-	header := []string{"NAME", "PEOPLE", "TAPPED", revenueHeading, "STATE", "CREATED", "EXPIRES", accountHeading}
+	header := []string{"NAME", "RECIPIENTS", "TAPPED", revenueHeading, "STATE", "CREATED", "EXPIRES", accountHeading}
 	writeColumns(w, slices.Insert(rows, 0, header))
 }
 

@@ -119,7 +119,7 @@ func writeSplit(w io.Writer, split campaign.Split, whole bool) {
 	if !whole && split.By != campaign.ByVariant {
 		shown = shown[:min(len(shown), shownGroups)]
 	}
-	rows := [][]string{{"By " + split.By, "PEOPLE", "TAPPED", "RATE"}}
+	rows := [][]string{{"By " + split.By, "SENT", "TAPPED", "RATE"}}
 	for _, group := range shown {
 		name := clip(group.Name, maxNameWidth)
 		if name == "" {

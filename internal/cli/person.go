@@ -215,8 +215,8 @@ func (i *personImport) Run(ctx context.Context, c *Client) error {
 			return err
 		}
 	}
-	say("Opted out %s; %s had already.",
-		english.Plural(result.Added, "person", "people"), humanize.Comma(int64(result.Already)))
+	say("Opted out %s; passed over %s that the list or an earlier row had already.",
+		english.Plural(result.Added, "person", "people"), counted(result.Already, "row"))
 	if result.Foreign > 0 {
 		return errors.New(counted(result.Foreign, "row") + " with no reference could not be added: " +
 			"an erased person's key works only in the account that exported it")
