@@ -99,6 +99,9 @@ func TestThePhoneOfSomeoneWhoOptedOutGetsNoMessageUnderAnotherReference(t *testi
 		call := []object{{"id": "above", "phone": "+919876500005"}, {"id": "stop", "phone": "+919876500005"}}
 		equal(t, n.addRows("sale", call), []addedRow{{Status: 200, LeftOut: "repeat"}, {Status: 200, LeftOut: "opted out"}})
 
+		equal(t, columnOf(t, n.makeCampaign("repeats", file, append(flags, "--allow-repeats")...), "id"), []string{"other"})
+		equal(t, n.addRows("repeats", call), []addedRow{{Status: 200, LeftOut: "repeat"}, {Status: 200, LeftOut: "opted out"}})
+
 		national := n.file("national.csv", "id,phone\nother,+919876500002\nstop,9876500001\n")
 		out := n.run("", slices.Concat([]string{"campaign", "create", "national", national}, flags)...)
 		contains(t, out.stderr, "no country code in 1 of the rows")

@@ -174,3 +174,50 @@ func TestAnAdditionDoesNotChooseBetweenNamesThatDifferInCase(t *testing.T) {
 	n.hop("campaign", "create", "sale", more, "--append")
 	equal(t, n.api("GET", "/campaigns/sale", nil).text("links"), "2")
 }
+
+func TestSendingAgainKeepsEachOfAPersonsRowsWithItsOwnLinks(t *testing.T) {
+	const byOrder = "https://shop.example/t?o={order}"
+	const file, reversed = "id,order\nA,1\nA,1\nA,2\nA,3\n", "id,order\nA,3\nA,2\nA,1\nA,1\n"
+	onEachStore(t, func(t *testing.T, store string) {
+		n := serve(t, "--store", store)
+		messages := func(rows [][]string) []string { return slices.Sorted(slices.Values(columnOf(t, rows, "message"))) }
+		further := []string{"--url", "shop.example", "--link", "track=" + byOrder, "--message", "{order} {track_url}"}
+		for name, flags := range map[string][]string{
+			"further": further,
+			"repeats": append([]string{"--allow-repeats"}, further...),
+			"changed": {"--url", byOrder, "--message", "{order} {short_url}"},
+		} {
+			sent := messages(n.makeCampaign(name, file, append([]string{"--ref", "id"}, flags...)...))
+			n.hop("campaign", "edit", name, "--url", "https://shop.example/sorry")
+			equal(t, messages(n.resent("send-file", name, file)), sent)
+			equal(t, messages(n.resent("send-file", name, reversed)), sent)
+		}
+		for _, name := range []string{"repeats", "changed"} {
+			n.fails("does not tell which link", "campaign", "remind", name, n.file("bare.csv", "id\nA\n"), "--message", "{short_url}")
+		}
+	})
+}
+
+func TestAReminderLeavesOutALinkThatIsBlocked(t *testing.T) {
+	t.Parallel()
+	n := serve(t)
+	const file = "id\n1\n2\n"
+	sent := n.makeCampaign("sale", file, "--url", "shop.example/{id}", "--ref", "id")
+	n.hop("block", columnOf(t, sent, "short_url")[0])
+	out := n.run(file, "campaign", "remind", "sale", "-", "--message", "Last day: {short_url}")
+	equal(t, columnOf(t, parseCSV(t, out.stdout), "id"), []string{"2"})
+	contains(t, out.stderr, "1 blocked")
+	contains(t, n.run("", "campaign", "edit", "sale", "--sent", "2099-01-01").stderr, "after the campaign's links expire")
+}
+
+func TestABadRowOfSomeoneWhoOptedOutIsNotInTheSendFile(t *testing.T) {
+	t.Parallel()
+	n := serve(t)
+	const file = "id,name\nearly,#N/A\nlate,#N/A\ngood,Asha\n"
+	flags := []string{"--url", "shop.example/{id}", "--ref", "id", "--message", "Hi {name} {short_url}", "--skip-invalid"}
+	n.hop("person", "opt-out", "early")
+	equal(t, columnOf(t, n.makeCampaign("sale", file, flags...), "id"), []string{"late", "good"})
+	n.hop("person", "opt-out", "late")
+	equal(t, columnOf(t, n.makeCampaign("sale", file, flags...), "id"), []string{"good"})
+	equal(t, columnOf(t, n.resent("send-file", "sale", file, "--skip-invalid"), "id"), []string{"good"})
+}

@@ -220,7 +220,9 @@ type rowSorter struct {
 	optedOut map[PersonKey]bool
 	earlier  map[rowIdentity]*newRecipient
 	phones   phoneOwners
-	segments segmentCoder
+	// optedOutPhones has the numbers of the rows whose people have opted out.
+	optedOutPhones keySet
+	segments       segmentCoder
 
 	fresh   []*newRecipient
 	roster  Roster                          // of those
@@ -233,6 +235,7 @@ func (s *rowSorter) reserveOptedOutNumbers(addition *Addition) {
 	for _, row := range addition.rows {
 		if s.optedOut[row.person] {
 			s.phones.add(row.kept.PhoneKey, row.identity.ref)
+			s.optedOutPhones.add(row.kept.PhoneKey)
 		}
 	}
 }
@@ -252,8 +255,11 @@ func (s *rowSorter) sort(addition *Addition, row *newRecipient) {
 	}
 	first := s.earlier[row.identity]
 	isRepeat := first != nil && row.plan.checksRepeats()
+	if !row.plan.checksRepeats() {
+		numberIsTaken = row.kept.PhoneKey != 0 && s.optedOutPhones.has(row.kept.PhoneKey)
+	}
 	switch {
-	case numberIsTaken && !isRepeat && row.plan.checksRepeats():
+	case numberIsTaken && !isRepeat:
 		row.outcome = repeated
 		return
 	case row.kept.HeldOut:

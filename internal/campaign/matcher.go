@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"hash/maphash"
 	"slices"
+	"sort"
 	"strings"
 	"time"
 
@@ -17,13 +18,13 @@ import (
 )
 
 // matcher finds the recipient for each row of a file, in whatever order they come. It goes by
-// the reference, and by the destination too wherever the file has the columns to tell it.
+// the reference, and by the links' destinations too wherever the file has the columns to tell it.
 type matcher struct {
 	plan       *plan
 	isReminder bool
 	tapped     []uint64 // the ids of the recipients who did, in order
 
-	recipients []matchable // sorted by compareMatchable, and then by id
+	recipients []matchable // sorted by compareLinks, and then by id
 	// padded has the keys of the references that start with 0 or +, as a spreadsheet would leave them.
 	padded keySet
 
@@ -31,20 +32,24 @@ type matcher struct {
 	byCampaign, byGiven *fileTemplate
 	urlColumn           int
 	hashes              []uint64 // of the destinations that the current row may have
+
+	values valueMatcher
 }
 
 // matchable is a stored recipient.
 type matchable struct {
 	person      PersonKey
 	destination uint64 // a hash
-	id          uint64
+	// values and lacking are the hashes of valueMatcher.ofRecipient.
+	values, lacking uint64
+	id              uint64
 	// taken counts, on the first of several equal recipients, those that have been given to a row.
 	taken     uint32
 	hasOwnURL bool
 	outcome   outcome
 }
 
-func compareMatchable(a, b matchable) int {
+func compareMainLinks(a, b matchable) int {
 	switch {
 	case a.person != b.person:
 		return cmp.Compare(a.person, b.person)
@@ -54,6 +59,17 @@ func compareMatchable(a, b matchable) int {
 		return 1
 	}
 	return -1
+}
+
+func compareLinks(a, b matchable) int {
+	return cmp.Or(compareMainLinks(a, b), cmp.Compare(a.values, b.values), cmp.Compare(a.lacking, b.lacking))
+}
+
+// equalRange returns those of the sorted recipients for whom compare gives 0.
+func equalRange(sorted []matchable, compare func(*matchable) int) []matchable {
+	first := sort.Search(len(sorted), func(i int) bool { return compare(&sorted[i]) >= 0 })
+	rest := sorted[first:]
+	return rest[:sort.Search(len(rest), func(i int) bool { return compare(&rest[i]) > 0 })]
 }
 
 // match is what a row comes to.
@@ -91,7 +107,11 @@ func (t *fileTemplate) hash(cells []string) uint64 {
 // newMatcher returns a matcher for a bound plan. url is the template that the file was added with, or "".
 func (s *Service) newMatcher(p *plan, url string) (*matcher, error) {
 	c := p.campaign
-	m := &matcher{plan: p, urlColumn: noColumn}
+	values, err := newValueMatcher(c, p.columns)
+	if err != nil {
+		return nil, err
+	}
+	m := &matcher{plan: p, urlColumn: noColumn, values: values}
 	if c.Template != nil {
 		m.byCampaign, _ = bindTemplate(c.Template, p.columns) // Without its columns, the reference must do.
 	}
@@ -128,7 +148,7 @@ func (s *Service) readRecipients(ctx context.Context, m *matcher) (err error) {
 		return ctx.Err()
 	})
 	slices.SortFunc(m.recipients, func(a, b matchable) int {
-		return cmp.Or(compareMatchable(a, b), cmp.Compare(a.id, b.id))
+		return cmp.Or(compareLinks(a, b), cmp.Compare(a.id, b.id))
 	})
 	return err
 }
@@ -153,6 +173,7 @@ func (s *Service) readRecipient(ctx context.Context, m *matcher, run *link.Run, 
 			p.row.buf = append(p.row.buf[:0], main.FirstURL()...)
 		}
 		recipient.destination = maphash.Bytes(rowSeed, p.row.buf)
+		recipient.values, recipient.lacking = m.values.ofRecipient(&main, recipient.hasOwnURL)
 		recipient.outcome, err = s.outcomeOf(ctx, m, run, main)
 	}
 	m.recipients = append(m.recipients, recipient)
@@ -173,6 +194,9 @@ func (s *Service) outcomeOf(ctx context.Context, m *matcher, run *link.Run, main
 	}
 	if _, found := slices.BinarySearch(m.tapped, main.ID); found {
 		return tapped, nil
+	}
+	if main.OwnRow != nil && main.OwnRow.Blocks != 0 {
+		return blocked, nil
 	}
 	if link.Expired(main.ExpiresAt(), time.Now()) {
 		return expired, nil
@@ -211,31 +235,22 @@ func (s *Service) currentLink(
 func (m *matcher) match(row *table.Row) match {
 	p := m.plan
 	if problem := cmp.Or(row.Problem, p.checkSpreadsheetDamage(row.Cells), p.checkValues(row.Cells)); problem != "" {
-		return match{outcome: invalid, problem: problem}
+		return match{outcome: p.outcomeOfBadRow(), problem: problem}
 	}
 	person := p.row.person
 	hasOthersNumber := p.claimNumber(row.Line)
 	if p.hasOptedOut() {
 		return match{outcome: optedOut}
 	}
-	first, _ := slices.BinarySearchFunc(m.recipients, person, func(r matchable, person PersonKey) int {
-		return cmp.Compare(r.person, person)
-	})
-	count, _ := slices.BinarySearchFunc(m.recipients[first:], person, func(r matchable, person PersonKey) int {
-		if r.person == person {
-			return -1
-		}
-		return 1
-	})
-	own := m.recipients[first : first+count]
+	own := equalRange(m.recipients, func(r *matchable) int { return cmp.Compare(r.person, person) })
 	switch {
-	case count == 0 && m.padded.has(uint64(person)):
+	case len(own) == 0 && m.padded.has(uint64(person)):
 		const format = "%s is %s, which the campaign has only with 0 or + in front, as if a spreadsheet had dropped that: " +
 			"format the column as text and export it again"
 		return match{outcome: invalid, problem: fmt.Sprintf(format, p.columns[p.ref], p.row.ref)}
 	case hasOthersNumber:
 		return match{outcome: repeated}
-	case count == 0:
+	case len(own) == 0:
 		return match{outcome: absent}
 	case own[0].outcome == heldOut:
 		return take(own) // They have no destinations to be told apart by.
@@ -248,8 +263,9 @@ func (m *matcher) matchAmong(own []matchable, cells []string) match {
 	for _, hash := range m.destinations(cells) {
 		for _, hasOwnURL := range []bool{false, true} {
 			wanted := matchable{person: own[0].person, destination: hash, hasOwnURL: hasOwnURL}
-			if i, found := slices.BinarySearchFunc(own, wanted, compareMatchable); found {
-				return take(own[i:])
+			alike := equalRange(own, func(r *matchable) int { return compareMainLinks(*r, wanted) })
+			if len(alike) > 0 {
+				return m.matchByValues(alike, cells)
 			}
 		}
 	}
@@ -257,12 +273,28 @@ func (m *matcher) matchAmong(own []matchable, cells []string) match {
 	switch {
 	case m.canCompare(first) && m.canCompare(last):
 		return match{outcome: absent}
-	case compareMatchable(first, last) == 0 && !m.plan.campaign.Setup.MixedRefs:
-		return take(own)
+	case compareMainLinks(first, last) == 0 && !m.plan.campaign.Setup.MixedRefs:
+		return m.matchByValues(own, cells)
 	}
-	const problem = "the reference does not tell which link is this row's: " +
-		"the file needs the columns that its destination was made from, and its URL template if that was not the campaign's"
-	return match{outcome: invalid, problem: problem}
+	return match{outcome: invalid, problem: whichLink}
+}
+
+const whichLink = "the reference does not tell which link is this row's: " +
+	"the file needs the columns that its destinations were made from, and its URL template if that was not the campaign's"
+
+// matchByValues chooses among the recipients who have the row's reference and main destination.
+func (m *matcher) matchByValues(alike []matchable, cells []string) match {
+	values := m.values.ofRow(cells, alike[0].hasOwnURL)
+	same := equalRange(alike, func(r *matchable) int { return cmp.Compare(r.values, values) })
+	switch {
+	case len(same) == 0 && alike[0].taken > 0 && !m.plan.AllowRepeats:
+		return match{outcome: repeated}
+	case len(same) == 0:
+		return match{outcome: absent}
+	case same[0].lacking != same[len(same)-1].lacking:
+		return match{outcome: invalid, problem: whichLink}
+	}
+	return take(same)
 }
 
 // canCompare reports whether the file has what it takes to tell that a row is not a recipient's.
@@ -273,10 +305,10 @@ func (m *matcher) canCompare(r matchable) bool {
 	return m.byCampaign != nil
 }
 
-// take gives out the next of the recipients who are equal to the first.
+// take gives out the next of some recipients who are all alike.
 func take(recipients []matchable) match {
 	first := &recipients[0]
-	if int(first.taken) == len(recipients) || compareMatchable(*first, recipients[first.taken]) != 0 {
+	if int(first.taken) == len(recipients) {
 		return match{outcome: repeated}
 	}
 	next := recipients[first.taken]

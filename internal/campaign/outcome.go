@@ -18,6 +18,7 @@ const (
 	deletedSince
 	tapped  // and so needs no reminder
 	expired // likewise
+	blocked // likewise
 )
 
 func (o outcome) isRecipient() bool { return o >= sent }

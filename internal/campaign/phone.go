@@ -41,10 +41,11 @@ type phoneCheck struct {
 	withoutCountry int64
 	example        string
 
-	numbers keySet // of every number so far
-	owners  keySet // of each number together with a person who has it
-	shared  rowCount
-	unknown rowCount
+	numbers  keySet // of every number so far
+	owners   keySet // of each number together with a person who has it
+	optedOut keySet // of the numbers of those in the file who have opted out
+	shared   rowCount
+	unknown  rowCount
 }
 
 type phoneNumber struct {
@@ -177,7 +178,14 @@ func (pc *phoneCheck) claim(person PersonKey, line int) (isTaken bool) {
 
 // claimNumber claims the number of the row just checked, and reports whether the row must be left out for it.
 func (p *plan) claimNumber(line int) bool {
-	return p.phones != nil && p.phones.claim(p.row.person, line) && !p.AllowRepeats
+	if p.phones == nil {
+		return false
+	}
+	isTaken := p.phones.claim(p.row.person, line)
+	if p.AllowRepeats {
+		return p.phones.optedOut.has(uint64(p.phones.key))
+	}
+	return isTaken
 }
 
 // recall notes that a person has a number before any row is judged.
@@ -189,7 +197,7 @@ func (pc *phoneCheck) recall(phone PhoneKey, person PersonKey) {
 // withNumbersReserved returns a file's rows from their start, once those who opted out have their
 // numbers. Otherwise a row above theirs would send to their phone under another reference.
 func (p *plan) withNumbersReserved(ctx context.Context, file *File, unread *customerRows) (*customerRows, error) {
-	if p.phones == nil || !p.checksRepeats() || p.saved != nil || p.history.optedOut.count == 0 {
+	if p.phones == nil || p.ref < 0 || p.saved != nil || p.history.optedOut.count == 0 {
 		return unread, nil
 	}
 	if err := p.reserveOptedOutNumbers(ctx, unread); err != nil {
@@ -216,6 +224,7 @@ func (p *plan) reserveOptedOutNumbers(ctx context.Context, rows *customerRows) e
 		person := p.personOf(row.Cells)
 		if p.history.optedOut.has(uint64(person)) && ahead.check(row.Cells) == "" {
 			p.phones.recall(ahead.key, person)
+			p.phones.optedOut.add(uint64(ahead.key))
 		}
 	}
 }
@@ -231,7 +240,7 @@ func (pc *phoneCheck) noteIn(summary *Summary, allowRepeats bool) {
 	if pc.shared.rows > 0 {
 		effect := "they are left out as repeats"
 		if allowRepeats {
-			effect = "that phone gets a message for each"
+			effect = "that phone gets a message for each, unless one of them has opted out"
 		}
 		summary.note("%.64s has the same number as someone else's row in %s: %s", pc.name, pc.shared, effect)
 	}

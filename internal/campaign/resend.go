@@ -42,7 +42,7 @@ func (s *Service) SendFile(
 	return s.resend(ctx, caller, ref, settings, file, false)
 }
 
-// Remind is SendFile with a new message, for those who have not tapped and whose link has not expired.
+// Remind is SendFile with a new message, for those who have not tapped and whose link has not expired or been blocked.
 func (s *Service) Remind(
 	ctx context.Context, caller account.Caller, ref Ref, settings ResendSettings, file *File,
 ) (*Resend, error) {

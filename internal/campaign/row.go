@@ -56,7 +56,7 @@ func asString(b []byte) string {
 }
 
 // judge decides what becomes of row n, counted from 0, and leaves its values in p.row.
-// Each row must be judged once, in order. Only an invalid one has a problem.
+// Each row must be judged once, in order. Only a bad one has a problem.
 func (p *plan) judge(n int, row *table.Row) (result outcome, problem string) {
 	p.read(n, row.Cells)
 	if p.saved != nil {
@@ -72,7 +72,7 @@ func (p *plan) judge(n int, row *table.Row) (result outcome, problem string) {
 
 func (p *plan) judgeAfresh(row *table.Row) (outcome, string) {
 	if problem := p.check(row); problem != "" {
-		return invalid, problem
+		return p.outcomeOfBadRow(), problem
 	}
 	hasOthersNumber := p.claimNumber(row.Line)
 	switch {
@@ -92,7 +92,7 @@ func (p *plan) judgeAfresh(row *table.Row) (outcome, string) {
 func (p *plan) judgeAsSaved(n int, row *table.Row) (outcome, string) {
 	switch before := p.saved.outcomeOf(n); {
 	case before == invalid:
-		return invalid, cmp.Or(p.check(row), refusedBefore)
+		return p.outcomeOfBadRow(), cmp.Or(p.check(row), refusedBefore)
 	case before != sent:
 		return before, ""
 	case p.row.heldOut:
@@ -104,6 +104,14 @@ func (p *plan) judgeAsSaved(n int, row *table.Row) (outcome, string) {
 	}
 	_ = p.checkDestinations(row.Cells) // A preview shows the destination that this finds.
 	return sent, ""
+}
+
+// outcomeOfBadRow keeps someone who has opted out from being listed in the send file among its bad rows.
+func (p *plan) outcomeOfBadRow() outcome {
+	if p.SkipInvalid && p.hasOptedOut() {
+		return optedOut
+	}
+	return invalid
 }
 
 func (p *plan) hasOptedOut() bool { return p.ref >= 0 && p.history.optedOut.has(uint64(p.row.person)) }

@@ -29,6 +29,7 @@ type Summary struct {
 	Deleted   int64     `json:"deleted,omitempty" doc:"Rows of a repeated file whose link was deleted or erased since."`
 	Tapped    int64     `json:"tapped,omitempty" doc:"Rows that are left out of a reminder because the person has tapped."`
 	Expired   int64     `json:"expired,omitempty" doc:"Rows that are left out of a reminder because the link has expired."`
+	Blocked   int64     `json:"blocked,omitempty" doc:"Rows that are left out of a reminder because the link was blocked by itself."`
 	Absent    int64     `json:"absent,omitempty" doc:"Rows that match no one in the campaign: they were erased, or never added."`
 	Invalid   int64     `json:"invalid" doc:"Rows that cannot be used."`
 	Problems  []Problem `json:"problems,omitempty" doc:"The first of the invalid rows."`
@@ -41,6 +42,8 @@ type Summary struct {
 
 	Mirror MirrorState `json:"mirror,omitempty" enum:"copying,everywhere" doc:"With a mirror: whether every region has the links yet. Send once it is everywhere."`
 
+	// listsBadRows says that the send file has the bad rows, each with its error.
+	listsBadRows bool
 	// needsRegion, if set, refuses the file in place of a list of the rows whose phone numbers show no country.
 	needsRegion error
 }
@@ -85,6 +88,8 @@ func (s *Summary) add(line int, result outcome, problem string, state *rowState)
 		s.Tapped++
 	case expired:
 		s.Expired++
+	case blocked:
+		s.Blocked++
 	case absent:
 		s.Absent++
 	case sent:
@@ -101,8 +106,11 @@ func (s *Summary) add(line int, result outcome, problem string, state *rowState)
 
 // LeftOut counts the rows that are left out on purpose.
 func (s *Summary) LeftOut() int64 {
-	return s.HeldOut + s.Repeats + s.OptedOut + s.Deleted + s.Tapped + s.Expired + s.Absent
+	return s.HeldOut + s.Repeats + s.OptedOut + s.Deleted + s.Tapped + s.Expired + s.Blocked + s.Absent
 }
+
+// HasBadRowsLeftOut reports whether there are bad rows that only the list of those left out has.
+func (s *Summary) HasBadRowsLeftOut() bool { return s.Invalid > 0 && !s.listsBadRows }
 
 // LeftOutList says how many rows are left out for each reason, as in "2 repeats, 1 opted out".
 func (s *Summary) LeftOutList() string {
@@ -118,6 +126,7 @@ func (s *Summary) LeftOutList() string {
 	add(s.OptedOut, "opted out")
 	add(s.Deleted, "deleted or erased since")
 	add(s.Expired, "expired")
+	add(s.Blocked, "blocked")
 	add(s.Absent, "erased or never added")
 	return strings.Join(counts, ", ")
 }

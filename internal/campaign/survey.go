@@ -67,6 +67,7 @@ func (s *Service) survey(ctx context.Context, p *plan, file *File, visit rowVisi
 		sv.summary.noteSheets(reader)
 	}
 	p.noteIn(sv.summary)
+	sv.summary.listsBadRows = sv.sendLayout().has(errorCell)
 	p.history = history{} // It is large, and has served.
 	return sv, nil
 }

@@ -97,6 +97,9 @@ func (s *Service) View(c *Campaign) View {
 // SendTimeWarning says that the send time is likely a slip, or is "". A time before the campaign
 // was made is still taken, since messages without these links may have gone out then.
 func (v *View) SendTimeWarning() string {
+	if !v.ExpiresAt.IsZero() && v.SentAt.After(v.ExpiresAt) {
+		return "the send time is after the campaign's links expire: check the date"
+	}
 	// People type times to the minute.
 	if v.SentAt.IsZero() || !v.SentAt.Before(v.CreatedAt.Truncate(time.Minute)) {
 		return ""
