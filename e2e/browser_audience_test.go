@@ -60,3 +60,21 @@ func TestDividingACampaignInABrowser(t *testing.T) {
 	b.sees("#done", "1 repeat")
 	equal(t, strings.Count(n.hop("campaign", "list"), "inter"), 1)
 }
+
+func TestBadRowsThatTheSendFileLacksAreDownloadedInABrowser(t *testing.T) {
+	t.Parallel()
+	n := serve(t)
+	b := signedInBrowser(n)
+	b.open("/campaigns/new")
+	b.choose(n.file("winter.csv", "id,name\n1,Asha\n2,#N/A\n"))
+	b.sees("#sample", "Asha")
+	b.eval(`() => document.querySelectorAll("#design details").forEach((fold, i) => fold.open = i < 3)`)
+	b.fill("#url", "shop.example.com/?c={id}")
+	b.fill("#message", "Hi {name}: {short_url}")
+	b.fill("#columns", "id, message")
+	b.eval(`() => document.querySelector("[name=skipInvalid]").click()`)
+	b.sees("#preview", "Hi Asha")
+	b.press("Make the links")
+	b.sees("#done", "1 bad row")
+	contains(t, b.download("Download the rows left out", "winter-left-out.csv"), "2,#N/A,name is the spreadsheet error")
+}
