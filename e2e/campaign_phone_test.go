@@ -102,6 +102,9 @@ func TestThePhoneOfSomeoneWhoOptedOutGetsNoMessageUnderAnotherReference(t *testi
 		equal(t, columnOf(t, n.makeCampaign("repeats", file, append(flags, "--allow-repeats")...), "id"), []string{"other"})
 		equal(t, n.addRows("repeats", call), []addedRow{{Status: 200, LeftOut: "repeat"}, {Status: 200, LeftOut: "opted out"}})
 
+		const shared = "id,phone\nother,+919876500002\nstop,+919876500002\nnew,+919876500004\n"
+		equal(t, columnOf(t, n.resent("send-file", "sale", shared), "id"), []string{"new"})
+
 		national := n.file("national.csv", "id,phone\nother,+919876500002\nstop,9876500001\n")
 		out := n.run("", slices.Concat([]string{"campaign", "create", "national", national}, flags)...)
 		contains(t, out.stderr, "no country code in 1 of the rows")

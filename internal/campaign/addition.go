@@ -255,11 +255,9 @@ func (s *rowSorter) sort(addition *Addition, row *newRecipient) {
 	}
 	first := s.earlier[row.identity]
 	isRepeat := first != nil && row.plan.checksRepeats()
-	if !row.plan.checksRepeats() {
-		numberIsTaken = row.kept.PhoneKey != 0 && s.optedOutPhones.has(row.kept.PhoneKey)
-	}
+	hasOptedOutNumber := row.kept.PhoneKey != 0 && s.optedOutPhones.has(row.kept.PhoneKey)
 	switch {
-	case numberIsTaken && !isRepeat:
+	case !isRepeat && (numberIsTaken && row.plan.checksRepeats() || hasOptedOutNumber):
 		row.outcome = repeated
 		return
 	case row.kept.HeldOut:

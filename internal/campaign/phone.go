@@ -182,10 +182,7 @@ func (p *plan) claimNumber(line int) bool {
 		return false
 	}
 	isTaken := p.phones.claim(p.row.person, line)
-	if p.AllowRepeats {
-		return p.phones.optedOut.has(uint64(p.phones.key))
-	}
-	return isTaken
+	return isTaken && !p.AllowRepeats || p.phones.optedOut.has(uint64(p.phones.key))
 }
 
 // recall notes that a person has a number before any row is judged.
