@@ -113,7 +113,7 @@ func TestCheckFindsThePROXYProtocolOnOneSideOnly(t *testing.T) {
 	expecting, unaware := serve(t, "--proxy-protocol", "loopback"), serve(t)
 	contains(t, expecting.run("", "check", "http://"+expecting.publicAddr()).stdout, "FAILED", "--proxy-protocol")
 	contains(t, unaware.run("", "check", "http://"+startBalancer(unaware, unaware.publicAddr())).stdout,
-		"answered 400, which", "--proxy-protocol")
+		"which is not hop's reply", "--proxy-protocol")
 }
 
 func TestProxyProtocolFromNginxWithTLS(t *testing.T) {

@@ -92,6 +92,10 @@ func (c *checker) checkHealth(ctx context.Context) error {
 	if errors.Is(err, io.EOF) {
 		return errors.New("the connection was closed with no reply")
 	}
+	// A server may refuse a PROXY header before the request has gone out. net/http has only a text for that.
+	if err != nil && strings.HasSuffix(err.Error(), "readLoopPeekFailLocked: %!w(<nil>)") {
+		return errors.New("the server answered before it was asked, which is not hop's reply")
+	}
 	if err != nil {
 		return err
 	}
