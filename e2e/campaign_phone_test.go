@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -128,11 +129,25 @@ func TestSendingAgainReachesThePhonesOfTheFirstSend(t *testing.T) {
 			"--holdout", "10%", "--message", "Hi {short_url}")
 		equal(t, n.resent("send-file", "sale", file.String()), sent)
 
+		stopped := map[string]bool{} // people, and every number that the file has for them
 		for _, row := range sent[1:21] {
 			n.hop("person", "opt-out", row[0])
+			stopped[row[0]] = true
 		}
-		reminded := n.resent("remind", "sale", file.String(), "--message", "Hi {short_url}")
-		equal(t, reminded[1:], sent[21:])
+		for _, row := range parseCSV(t, file.String()) {
+			stopped[row[1]] = stopped[row[1]] || stopped[row[0]]
+		}
+		reminded := map[string]string{} // the phone for each link
+		for _, row := range n.resent("remind", "sale", file.String(), "--message", "Hi {short_url}")[1:] {
+			equal(t, stopped[row[0]] || stopped[row[1]], false)
+			reminded[row[2]] = row[1]
+		}
+		equal(t, len(slices.Compact(slices.Sorted(maps.Values(reminded)))), len(reminded))
+		for _, row := range sent[1:] {
+			if !stopped[row[1]] { // The others may be reminded on a second number of their own.
+				equal(t, reminded[row[2]], row[1])
+			}
+		}
 
 		// Someone who has a new number gets their link there, unless it is another recipient's.
 		first, second, third := sent[21], sent[22], sent[23]
