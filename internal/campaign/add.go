@@ -145,7 +145,7 @@ func (call *addCall) reply(ctx context.Context, rows []newRecipient) *AddReply {
 // leaveOutIfDead takes its link from a row that repeats an earlier one, if that link no longer works.
 func (call *addCall) leaveOutIfDead(ctx context.Context, row *newRecipient) error {
 	main, deleted, err := call.service.currentLink(ctx, row.run, call.intake.campaign.Match(row.run, row.id))
-	if err != nil || !main.Found() && !deleted {
+	if err != nil || !main.Found() {
 		return err
 	}
 	row.expiresAt = main.ExpiresAt()

@@ -230,11 +230,10 @@ type rowSorter struct {
 	links   map[string]int                  // how many each actor has added
 }
 
-// reserveOptedOutNumbers gives those who opted out their numbers, ahead of any row above theirs.
+// reserveOptedOutNumbers notes the numbers of those who opted out, ahead of any row above theirs.
 func (s *rowSorter) reserveOptedOutNumbers(addition *Addition) {
 	for _, row := range addition.rows {
 		if s.optedOut[row.person] {
-			s.phones.add(row.kept.PhoneKey, row.identity.ref)
 			s.optedOutPhones.add(row.kept.PhoneKey)
 		}
 	}

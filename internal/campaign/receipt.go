@@ -147,7 +147,7 @@ func (p *plan) personOf(cells []string) PersonKey {
 
 // findAdded gives a row the stored recipient with an id. runs has those that were read so far.
 func (s *Service) findAdded(ctx context.Context, row *newRecipient, id uint64, runs map[uint64]*link.Run) error {
-	c, number := row.plan.campaign, id/link.RunSize
+	number := id / link.RunSize
 	if runs[number] == nil {
 		found, err := s.Store.Runs(ctx, number, number+1)
 		if err != nil {
@@ -157,6 +157,5 @@ func (s *Service) findAdded(ctx context.Context, row *newRecipient, id uint64, r
 	}
 	row.id = id
 	row.run = runs[number]
-	row.expiresAt = row.run.ExpiresAt(c.RowOf(id))
 	return nil
 }
